@@ -1,0 +1,80 @@
+//! Times the 20-against-10 game on one core.
+//!
+//!     cargo bench --bench game
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use intercept_sim::{Field, Intercept, PursuerScript, Variety};
+use marl_core::evaluation::evaluate;
+use marl_core::game::Outcome;
+use marl_core::{Policy, Random, Rng, Task, Turn};
+use rand::SeedableRng;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const EPISODES: u64 = 2000;
+
+fn main() -> anyhow::Result<()> {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global()?;
+    let settings = Intercept::default();
+    println!("{:>9.0} steps a second: the rules alone", rules_alone(&settings));
+
+    let policies: [(&dyn Policy<_>, _); 3] = [
+        (&Random, "with the intruders' script, groups and rewards, and random pursuers"),
+        (&Observing, "and with every pursuer's observation"),
+        (&PursuerScript::AssignLead, "under `assign-lead`"),
+    ];
+    for (policy, description) in policies {
+        let start = Instant::now();
+        let summary = evaluate(&settings.game(), &[policy], EPISODES as usize, 0)?;
+        let steps = summary.value("mean_steps").unwrap_or_default() * EPISODES as f64;
+        println!("{:>9.0} steps a second: {description}", steps / start.elapsed().as_secs_f64());
+    }
+    Ok(())
+}
+
+/// Replays episodes that `assign-lead` has played against `direct`, resets included, so that the
+/// play is real and the choosing is not timed.
+fn rules_alone(settings: &Intercept) -> f64 {
+    let start = |seed| {
+        let mut rng = Rng::seed_from_u64(seed);
+        (Field::start(settings, &Variety::NONE, &mut rng), rng)
+    };
+    let record = |seed| {
+        let ((mut field, mut rng), mut steps) = (start(seed), Vec::new());
+        loop {
+            let mut pursuers = vec![0.0; settings.pursuers];
+            PursuerScript::AssignLead.turns(&field, |pursuer, turn| pursuers[pursuer] = turn);
+            let intruders = (0..settings.intruders).map(|i| settings.opponent.turn(&field, i, 0.0));
+            let intruders: Vec<_> = intruders.collect();
+            let outcome = field.step(&pursuers, &intruders, &mut rng);
+            steps.push((pursuers, intruders));
+            if outcome != Outcome::Running {
+                return steps;
+            }
+        }
+    };
+    let episodes: Vec<_> = (0..EPISODES).map(record).collect();
+
+    let clock = Instant::now();
+    for (seed, steps) in (0..).zip(&episodes) {
+        let (mut field, mut rng) = start(seed);
+        for (pursuers, intruders) in steps {
+            black_box(field.step(pursuers, intruders, &mut rng));
+        }
+    }
+    episodes.iter().map(Vec::len).sum::<usize>() as f64 / clock.elapsed().as_secs_f64()
+}
+
+/// Random pursuers that look first.
+#[derive(Clone)]
+struct Observing;
+
+impl<G: marl_core::Game> Policy<G> for Observing {
+    fn act(&mut self, turn: &mut Turn<G>) -> marl_core::Result<()> {
+        black_box(turn.observations()?);
+        Random.act(turn)
+    }
+}

@@ -1,0 +1,41 @@
+"""Times our benchmarks and their peers by turns, so that both meet the same machine."""
+
+import json
+import subprocess
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+ROUNDS = 5
+
+
+def run_bench(name: str, arguments: list[str]) -> Any:
+    """The JSON that a Rust benchmark prints."""
+    command = ["cargo", "bench", "--quiet", "--bench", name, "--", *arguments]
+    return json.loads(subprocess.check_output(command, cwd=Path(__file__).parent))
+
+
+def milliseconds_each(work: Callable[[], int], seconds: float) -> float:
+    """`work` returns how many times it did the job."""
+    start, count = time.perf_counter(), 0
+    while time.perf_counter() - start < seconds:
+        count += work()
+    return 1e3 * (time.perf_counter() - start) / count
+
+
+def compare(title: str, ours: Callable[[], float], peers: Mapping[str, Callable[[], int]]) -> None:
+    """Prints median times, and each peer's over ours with the range of the rounds."""
+    our_times: list[float] = []
+    times: dict[str, list[float]] = {name: [] for name in peers}
+    for _ in range(ROUNDS):
+        our_times.append(ours())
+        for name, work in peers.items():
+            milliseconds_each(work, 0.3)
+            times[name].append(milliseconds_each(work, 2.0))
+    print(f"{title}\n  {'ours':<16}{median(our_times):10.4g} ms")
+    for name, theirs in times.items():
+        ratios = [their / our for their, our in zip(theirs, our_times, strict=True)]
+        spread = f"{min(ratios):.1f}-{max(ratios):.1f}"
+        print(f"  {name:<16}{median(theirs):10.4g} ms  {median(ratios):.1f}x ({spread})", flush=True)

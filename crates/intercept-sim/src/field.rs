@@ -1,0 +1,224 @@
+//! The bare rules: moving, tagging and breaching.
+
+use marl_core::Rng;
+use marl_core::game::Outcome;
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use crate::{Rules, Vector};
+
+/// A point that moves at a constant speed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Player {
+    /// Where it is, or where it left play.
+    pub position: Vector,
+    /// A unit vector.
+    pub heading: Vector,
+    /// How far it moves in a step.
+    pub speed: f64,
+    /// Whether it is in play.
+    pub fate: Fate,
+    /// Whether the latest step ended with a teammate within touching range.
+    pub is_touching: bool,
+}
+
+/// Whether a player is in play, and if not, why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fate {
+    /// In play.
+    Playing,
+    /// A pursuer that has made its attempt.
+    Spent,
+    /// An intruder that was tagged.
+    Tagged,
+    /// An intruder that reached the zone.
+    Breached,
+}
+
+impl Player {
+    /// A player in play. `heading` may have any length.
+    pub fn new(position: Vector, heading: Vector, speed: f64) -> Self {
+        let heading = heading.try_normalize(0.0).unwrap_or(Vector::x());
+        Self { position, heading, speed, fate: Fate::Playing, is_touching: false }
+    }
+
+    /// Whether it is in play.
+    #[inline]
+    pub fn is_playing(&self) -> bool {
+        self.fate == Fate::Playing
+    }
+
+    /// Its move in a step.
+    #[inline]
+    pub fn velocity(&self) -> Vector {
+        self.heading * self.speed
+    }
+
+    /// `vector` as this player sees it: x ahead, y to the left.
+    #[inline]
+    pub fn sees(&self, vector: Vector) -> Vector {
+        Vector::new(self.heading.dot(&vector), self.heading.perp(&vector))
+    }
+
+    /// The action that turns it as far as it can toward `direction`.
+    #[inline]
+    pub fn turn_toward(&self, direction: Vector, rules: &Rules) -> f32 {
+        let seen = self.sees(direction);
+        (seen.y.atan2(seen.x) / rules.max_turn).clamp(-1.0, 1.0) as f32
+    }
+}
+
+/// `vector`, turned counter-clockwise.
+#[inline]
+pub(crate) fn rotated(vector: Vector, angle: f64) -> Vector {
+    nalgebra::UnitComplex::new(angle) * vector
+}
+
+/// The players that are in play, with their numbers.
+pub(crate) fn playing(team: &[Player]) -> impl Iterator<Item = (usize, &Player)> + Clone {
+    team.iter().enumerate().filter(|(_, player)| player.is_playing())
+}
+
+/// The player in play that is nearest to `place`.
+pub(crate) fn nearest(team: &[Player], place: Vector) -> Option<&Player> {
+    let distances = playing(team).map(|(_, p)| (p, (p.position - place).norm_squared()));
+    distances.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(player, _)| player)
+}
+
+/// A pursuer's one try at an intruder.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    /// The pursuer's number.
+    pub pursuer: usize,
+    /// The intruder's number.
+    pub intruder: usize,
+    /// How near they came.
+    pub distance: f64,
+    /// Whether the intruder was tagged.
+    pub tagged: bool,
+}
+
+/// Both teams under the rules, without groups, observations or rewards.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Field {
+    /// The rules.
+    pub rules: Rules,
+    /// Every pursuer, in play or not.
+    pub pursuers: Vec<Player>,
+    /// Every intruder, in play or not.
+    pub intruders: Vec<Player>,
+    /// The latest step's attempts, nearest first.
+    pub attempts: Vec<Attempt>,
+    /// Steps so far.
+    pub steps: usize,
+}
+
+impl Field {
+    /// A field before its first step.
+    pub fn new(rules: Rules, pursuers: Vec<Player>, intruders: Vec<Player>) -> Self {
+        Self { rules, pursuers, intruders, attempts: Vec::new(), steps: 0 }
+    }
+
+    /// Turns each player by its action, from -1 to 1, moves them all, and settles what follows.
+    ///
+    /// # Panics
+    /// If a team has fewer actions than players.
+    pub fn step(
+        &mut self,
+        pursuer_turns: &[f32],
+        intruder_turns: &[f32],
+        rng: &mut Rng,
+    ) -> Outcome {
+        advance(&mut self.pursuers, pursuer_turns, self.rules.max_turn);
+        advance(&mut self.intruders, intruder_turns, self.rules.max_turn);
+        self.find_attempts();
+        self.resolve_attempts(rng);
+        for intruder in self.intruders.iter_mut().filter(|intruder| intruder.is_playing()) {
+            if intruder.position.norm_squared() <= self.rules.zone_radius.powi(2) {
+                intruder.fate = Fate::Breached;
+            }
+        }
+        mark_touching(&mut self.pursuers, self.rules.touch_range);
+        mark_touching(&mut self.intruders, self.rules.touch_range);
+        self.steps += 1;
+
+        if !self.intruders.iter().any(Player::is_playing) {
+            Outcome::Terminated
+        } else if self.steps >= self.rules.max_steps {
+            Outcome::Truncated
+        } else {
+            Outcome::Running
+        }
+    }
+
+    /// How many intruders have met this fate.
+    pub fn count(&self, fate: Fate) -> usize {
+        self.intruders.iter().filter(|intruder| intruder.fate == fate).count()
+    }
+
+    fn find_attempts(&mut self) {
+        self.attempts.clear();
+        for (intruder, target) in playing(&self.intruders) {
+            for (pursuer, chaser) in self.pursuers.iter().enumerate() {
+                let gap = target.position - chaser.position;
+                let reach = self.rules.tag_range + target.speed + chaser.speed;
+                if gap.norm_squared() > reach * reach || !chaser.is_playing() {
+                    continue;
+                }
+                let distance = closest_approach(gap, target.velocity() - chaser.velocity());
+                if distance <= self.rules.tag_range {
+                    self.attempts.push(Attempt { pursuer, intruder, distance, tagged: false });
+                }
+            }
+        }
+        self.attempts.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+    }
+
+    fn resolve_attempts(&mut self, rng: &mut Rng) {
+        self.attempts.retain_mut(|attempt| {
+            let pursuer = &mut self.pursuers[attempt.pursuer];
+            let intruder = &mut self.intruders[attempt.intruder];
+            let happens = pursuer.is_playing() && intruder.is_playing();
+            if happens {
+                pursuer.fate = Fate::Spent;
+                attempt.tagged = rng.random_bool(self.rules.tag_chance);
+                if attempt.tagged {
+                    intruder.fate = Fate::Tagged;
+                }
+            }
+            happens
+        });
+    }
+}
+
+fn advance(team: &mut [Player], turns: &[f32], max_turn: f64) {
+    assert!(turns.len() >= team.len(), "an action for each player");
+    for (player, turn) in team.iter_mut().zip(turns).filter(|(player, _)| player.is_playing()) {
+        player.heading = rotated(player.heading, f64::from(turn.clamp(-1.0, 1.0)) * max_turn);
+        player.position += player.velocity();
+    }
+}
+
+/// The least distance during a step, from the gap at its end and the gap's change over it.
+fn closest_approach(gap: Vector, change: Vector) -> f64 {
+    let rewind = gap.dot(&change) / change.norm_squared().max(f64::MIN_POSITIVE);
+    (gap - change * rewind.clamp(0.0, 1.0)).norm()
+}
+
+fn mark_touching(team: &mut [Player], range: f64) {
+    for index in 0..team.len() {
+        let (earlier, rest) = team.split_at_mut(index);
+        let player = &mut rest[0];
+        player.is_touching = false;
+        if !player.is_playing() {
+            continue;
+        }
+        for other in earlier {
+            if (other.position - player.position).norm_squared() <= range * range
+                && other.is_playing()
+            {
+                (player.is_touching, other.is_touching) = (true, true);
+            }
+        }
+    }
+}

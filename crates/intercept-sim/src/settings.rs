@@ -1,0 +1,239 @@
+//! Every rule of the game, as a setting. The defaults are fixed, so that results stay comparable.
+
+use std::f64::consts::PI;
+
+use marl_core::Result;
+use marl_core::settings::{Section, positive, within};
+use serde::{Deserialize, Serialize};
+
+use crate::Opponent;
+
+const MOST_PLAYERS: usize = 2000;
+/// Observations are `f32`, and lose their meaning on a larger field.
+const FAR: f64 = 1e5;
+
+/// The interception task: the `[game]` table of its runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Intercept {
+    /// The size of the team that learns.
+    pub pursuers: usize,
+    /// The size of the other team.
+    pub intruders: usize,
+    /// How far a pursuer moves in a step.
+    pub pursuer_speed: f64,
+    /// How far an intruder moves in a step.
+    pub intruder_speed: f64,
+    /// The intruders' script.
+    pub opponent: Opponent,
+    /// How the intruders start.
+    pub formation: Formation,
+    /// The number of groups that k-means splits the intruders into.
+    pub groups: usize,
+    /// Steps between regroupings. They also regroup after an attempt or a breach.
+    pub regroup_every: usize,
+    /// Turning, tagging and the end.
+    pub rules: Rules,
+    /// Where players start.
+    pub start: StartSettings,
+    /// What pursuers are paid.
+    pub reward: RewardSettings,
+    /// How training episodes vary around these settings.
+    pub training: Variety,
+}
+
+impl Default for Intercept {
+    fn default() -> Self {
+        Self {
+            pursuers: 20,
+            intruders: 10,
+            pursuer_speed: 1.25,
+            intruder_speed: 1.0,
+            opponent: Opponent::Direct,
+            formation: Formation::Line,
+            groups: 5,
+            regroup_every: 5,
+            rules: Rules::default(),
+            start: StartSettings::default(),
+            reward: RewardSettings::default(),
+            training: Variety::default(),
+        }
+    }
+}
+
+impl Section for Intercept {
+    fn check(&self) -> Result<()> {
+        within("game.pursuers", self.pursuers, 1..=MOST_PLAYERS)?;
+        within("game.intruders", self.intruders, 1..=MOST_PLAYERS)?;
+        within("game.pursuer_speed", self.pursuer_speed, positive(1e3))?;
+        within("game.intruder_speed", self.intruder_speed, 0.0..=1e3)?;
+        within("game.groups", self.groups, 1..=MOST_PLAYERS)?;
+        within("game.regroup_every", self.regroup_every, 1..)?;
+        self.rules.check()?;
+        self.start.check()?;
+        self.reward.check()?;
+        self.training.check()
+    }
+}
+
+/// How the intruders start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Formation {
+    /// One line, square to its bearing from the zone.
+    Line,
+    /// Two wings with 30% each, and the rest in a line farther back: 3-3-4 for ten.
+    Split,
+}
+
+/// Turning, tagging and the end.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rules {
+    /// The turn that an action of 1 makes, in radians, counter-clockwise.
+    pub max_turn: f64,
+    /// A pursuer and an intruder that come this near make an attempt.
+    pub tag_range: f64,
+    /// The chance that an attempt tags the intruder.
+    pub tag_chance: f64,
+    /// An intruder this near the origin has breached the zone.
+    pub zone_radius: f64,
+    /// Teammates this near pay a penalty.
+    pub touch_range: f64,
+    /// The episode is truncated here.
+    pub max_steps: usize,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            max_turn: 0.2,
+            tag_range: 2.0,
+            tag_chance: 0.9,
+            zone_radius: 10.0,
+            touch_range: 1.0,
+            max_steps: 300,
+        }
+    }
+}
+
+impl Section for Rules {
+    fn check(&self) -> Result<()> {
+        within("game.rules.max_turn", self.max_turn, positive(PI))?;
+        within("game.rules.tag_range", self.tag_range, 0.0..=FAR)?;
+        within("game.rules.tag_chance", self.tag_chance, 0.0..=1.0)?;
+        within("game.rules.zone_radius", self.zone_radius, 0.0..=FAR)?;
+        within("game.rules.touch_range", self.touch_range, 0.0..=FAR)?;
+        within("game.rules.max_steps", self.max_steps, 1..=100_000)
+    }
+}
+
+/// Where players start.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StartSettings {
+    /// The x of the pursuers' line.
+    pub pursuer_x: f64,
+    /// Between pursuers in their line.
+    pub pursuer_spacing: f64,
+    /// From the origin to the middle of the intruders' line, or of a wing.
+    pub intruder_distance: f64,
+    /// Between intruders in a line.
+    pub intruder_spacing: f64,
+    /// The intruders' bearing is uniform within this of +x, in radians.
+    pub bearing_range: f64,
+    /// Between that bearing and each wing of the `split` formation.
+    pub wing_angle: f64,
+    /// From the origin to the rear line of the `split` formation.
+    pub rear_distance: f64,
+    /// Every coordinate moves by up to this much.
+    pub jitter: f64,
+}
+
+impl Default for StartSettings {
+    fn default() -> Self {
+        Self {
+            pursuer_x: 15.0,
+            pursuer_spacing: 3.0,
+            intruder_distance: 100.0,
+            intruder_spacing: 6.0,
+            bearing_range: 0.3,
+            wing_angle: 0.7,
+            rear_distance: 120.0,
+            jitter: 1.0,
+        }
+    }
+}
+
+impl Section for StartSettings {
+    fn check(&self) -> Result<()> {
+        within("game.start.pursuer_x", self.pursuer_x, -FAR..=FAR)?;
+        within("game.start.pursuer_spacing", self.pursuer_spacing, 0.0..=FAR)?;
+        within("game.start.intruder_distance", self.intruder_distance, positive(FAR))?;
+        within("game.start.intruder_spacing", self.intruder_spacing, 0.0..=FAR)?;
+        within("game.start.bearing_range", self.bearing_range, 0.0..=PI)?;
+        within("game.start.wing_angle", self.wing_angle, 0.0..=PI)?;
+        within("game.start.rear_distance", self.rear_distance, positive(FAR))?;
+        within("game.start.jitter", self.jitter, 0.0..=FAR)
+    }
+}
+
+/// What a pursuer is paid. The first three are paid on account of a group.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RewardSettings {
+    /// For each unit of distance closed on a group's nearest member.
+    pub progress: f64,
+    /// For an attempt that tags.
+    pub tag: f64,
+    /// For an attempt that does not.
+    pub miss: f64,
+    /// For a step that ends touching a teammate.
+    pub touch: f64,
+    /// For every step.
+    pub step: f64,
+}
+
+impl Default for RewardSettings {
+    fn default() -> Self {
+        Self { progress: 0.1, tag: 20.0, miss: 5.0, touch: -0.1, step: -0.05 }
+    }
+}
+
+impl Section for RewardSettings {
+    fn check(&self) -> Result<()> {
+        let check = |(name, amount): (String, toml::Value)| {
+            let amount = amount.as_float().unwrap_or_default();
+            within(&format!("game.reward.{name}"), amount, -1e6..=1e6)
+        };
+        marl_core::settings::list(self).into_iter().try_for_each(check)
+    }
+}
+
+/// How training episodes vary. Evaluation never uses it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Variety {
+    /// Each episode draws its pursuers' number, from this share of `game.pursuers` up to all.
+    pub fewest_pursuers: f64,
+    /// The share of episodes in which each intruder starts at a bearing and distance of its own.
+    pub scattered: f64,
+    /// Each episode multiplies the intruders' speed by a factor from this range.
+    pub speed_factors: [f64; 2],
+}
+
+impl Variety {
+    /// Every episode by the settings.
+    pub const NONE: Self = Self { fewest_pursuers: 1.0, scattered: 0.0, speed_factors: [1.0; 2] };
+}
+
+impl Default for Variety {
+    fn default() -> Self {
+        Self { fewest_pursuers: 0.5, ..Self::NONE }
+    }
+}
+
+impl Section for Variety {
+    fn check(&self) -> Result<()> {
+        let [slowest, fastest] = self.speed_factors;
+        within("game.training.fewest_pursuers", self.fewest_pursuers, positive(1.0))?;
+        within("game.training.scattered", self.scattered, 0.0..=1.0)?;
+        within("game.training.speed_factors", slowest, 0.0..=10.0)?;
+        within("the end of game.training.speed_factors", fastest, slowest..=10.0)
+    }
+}

@@ -1,0 +1,60 @@
+//! The task's scenarios, scripts and presets.
+
+use marl_core::{Contender, Scenario, Task};
+
+use crate::{Intercept, InterceptGame, PursuerScript, Variety};
+
+/// Name, pursuers against 10, the intruders' script, their speed and their formation.
+/// The first three may be trained and tuned on; the rest test generalisation.
+const SCENARIOS: [(&str, usize, &str, f64, &str); 11] = [
+    ("20v10", 20, "direct", 1.0, "line"),
+    ("15v10", 15, "direct", 1.0, "line"),
+    ("10v10", 10, "direct", 1.0, "line"),
+    ("weave", 20, "weave", 1.0, "line"),
+    ("dodge", 20, "dodge", 1.0, "line"),
+    ("flank", 20, "flank", 1.0, "line"),
+    ("fast50", 20, "direct", 1.5, "line"),
+    ("fast100", 20, "direct", 2.0, "line"),
+    ("split", 20, "direct", 1.0, "split"),
+    ("dodge50", 20, "dodge", 1.5, "line"),
+    ("dodge100", 20, "dodge", 2.0, "line"),
+];
+
+impl Task for Intercept {
+    const NAME: &'static str = "intercept";
+    type Game = InterceptGame;
+
+    fn game(&self) -> InterceptGame {
+        InterceptGame::new(self, Variety::NONE)
+    }
+
+    fn training_game(&self) -> InterceptGame {
+        InterceptGame::new(self, self.training)
+    }
+
+    fn scenarios() -> Vec<Scenario> {
+        let scenarios = SCENARIOS.map(|(name, pursuers, opponent, speed, formation)| Scenario {
+            name,
+            settings: format!(
+                "pursuers = {pursuers}\nintruders = 10\nopponent = {opponent:?}\n\
+                 intruder_speed = {speed:?}\nformation = {formation:?}"
+            ),
+        });
+        scenarios.into()
+    }
+
+    fn scripts() -> Vec<Contender<InterceptGame>> {
+        vec![
+            Contender::new("nearest", PursuerScript::Nearest),
+            Contender::new("assign", PursuerScript::Assign),
+            Contender::new("assign-lead", PursuerScript::AssignLead),
+        ]
+    }
+
+    fn presets() -> Vec<(&'static str, &'static str)> {
+        vec![
+            ("default", include_str!("../presets/default.toml")),
+            ("paper", include_str!("../presets/paper.toml")),
+        ]
+    }
+}

@@ -1,0 +1,140 @@
+//! Which point is in which group, and Lloyd's algorithm on that.
+
+use nalgebra::SVector;
+use serde::{Deserialize, Serialize};
+
+use crate::{Group, GroupId, Point, Settings};
+
+/// The label of a point that has no group yet.
+pub(crate) const UNKNOWN: usize = usize::MAX;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Partition<const D: usize> {
+    /// Oldest first.
+    pub groups: Vec<Group<D>>,
+    /// For each point, its group's place in `groups`.
+    pub labels: Vec<usize>,
+    next_id: u64,
+}
+
+impl<const D: usize> Partition<D> {
+    /// Starts a group. It is dropped unless the next assignment gives it a member.
+    pub fn seed(&mut self, centroid: [f64; D]) {
+        let id = GroupId(self.next_id);
+        self.next_id += 1;
+        self.groups.push(Group { id, size: 0, centroid, spread: 0.0, velocity: [0.0; D] });
+    }
+
+    /// The place of the group whose centroid is nearest; ties go to the oldest.
+    #[inline]
+    pub fn nearest(groups: &[Group<D>], point: &Point<D>) -> usize {
+        let mut best = (0, f64::INFINITY);
+        for (label, group) in groups.iter().enumerate() {
+            let distance = squared_distance(group, point);
+            if distance < best.1 {
+                best = (label, distance);
+            }
+        }
+        best.0
+    }
+
+    /// Moves each centroid to its members' mean, and drops the groups without any. Returns the sum
+    /// of the squared moves.
+    pub fn centre(&mut self, points: &[Point<D>]) -> f64 {
+        // Offsets from one member, so that the mean of equal points is exactly that point.
+        let mut sums = vec![(0, SVector::zeros(), SVector::zeros()); self.groups.len()];
+        for (point, &label) in points.iter().zip(&self.labels) {
+            let Some((size, origin, offsets)) = sums.get_mut(label) else { continue };
+            if *size == 0 {
+                *origin = point.place();
+            }
+            *size += 1;
+            *offsets += point.place() - *origin;
+        }
+        let mut moved = 0.0;
+        for (group, (size, origin, offsets)) in self.groups.iter_mut().zip(sums) {
+            group.size = size;
+            if size > 0 {
+                let centroid = origin + offsets / size as f64;
+                moved += (centroid - SVector::from(group.centroid)).norm_squared();
+                group.centroid = centroid.into();
+            }
+        }
+        self.drop_empty();
+        moved
+    }
+
+    /// Lloyd's algorithm, from the present centroids.
+    pub fn settle(&mut self, points: &[Point<D>], settings: &Settings) {
+        let mut small_move = None;
+        for _ in 0..settings.max_iterations {
+            let mut changed = false;
+            for (point, label) in points.iter().zip(&mut self.labels) {
+                let nearest = Self::nearest(&self.groups, point);
+                changed |= nearest != *label;
+                *label = nearest;
+            }
+            if !changed {
+                break;
+            }
+            let small = *small_move.get_or_insert_with(|| settings.tolerance * variance(points));
+            if self.centre(points) <= small {
+                break;
+            }
+        }
+        self.drop_empty();
+    }
+
+    /// The point that is farthest from its centroid, unless every point lies on its own.
+    pub fn outlier<'a>(&self, points: &'a [Point<D>]) -> Option<&'a Point<D>> {
+        let labelled = points.iter().zip(&self.labels);
+        let distances = labelled.map(|(p, &label)| (p, squared_distance(&self.groups[label], p)));
+        let (point, distance) = distances.max_by(|a, b| a.1.total_cmp(&b.1))?;
+        (distance > 0.0).then_some(point)
+    }
+
+    /// Works out each group's spread and velocity.
+    pub fn describe(&mut self, points: &[Point<D>]) {
+        for group in &mut self.groups {
+            (group.spread, group.velocity) = (0.0, [0.0; D]);
+        }
+        for (point, &label) in points.iter().zip(&self.labels) {
+            let group = &mut self.groups[label];
+            group.spread = group.spread.max(squared_distance(group, point));
+            group.velocity = (SVector::from(group.velocity) + SVector::from(point.velocity)).into();
+        }
+        for group in &mut self.groups {
+            group.spread = group.spread.sqrt();
+            group.velocity = group.velocity.map(|sum| sum / group.size as f64);
+        }
+    }
+
+    fn drop_empty(&mut self) {
+        if self.groups.iter().all(|group| group.size > 0) {
+            return;
+        }
+        let mut kept = 0;
+        let places = self.groups.iter().map(|group| {
+            let place = kept;
+            kept += usize::from(group.size > 0);
+            place
+        });
+        let places: Vec<_> = places.collect();
+        for label in &mut self.labels {
+            *label = places.get(*label).copied().unwrap_or(UNKNOWN);
+        }
+        self.groups.retain(|group| group.size > 0);
+    }
+}
+
+#[inline]
+fn squared_distance<const D: usize>(group: &Group<D>, point: &Point<D>) -> f64 {
+    (point.place() - SVector::from(group.centroid)).norm_squared()
+}
+
+/// Along an average axis.
+fn variance<const D: usize>(points: &[Point<D>]) -> f64 {
+    let mean = points.iter().map(Point::place).sum::<SVector<f64, D>>() / points.len() as f64;
+    let squares = points.iter().map(|point| (point.place() - mean).norm_squared());
+    squares.sum::<f64>() / (points.len() * D) as f64
+}

@@ -1,0 +1,48 @@
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// How many groups there are.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum GroupCount {
+    /// This many, or one for each distinct point if those are fewer.
+    Fixed(usize),
+}
+
+/// How a [`Grouper`](crate::Grouper) works.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// How many groups there are.
+    pub count: GroupCount,
+    /// Every this many updates regroup. In between, points stay in their groups. Default 1.
+    pub period: usize,
+    /// The most rounds of Lloyd's algorithm in one fit. Default 300.
+    pub max_iterations: usize,
+    /// A fit ends once the centroids' squared moves add up to at most this share of the points'
+    /// variance along an average axis, as in scikit-learn. Default 1e-4.
+    pub tolerance: f64,
+}
+
+impl Settings {
+    /// `groups` groups, regrouped at every update.
+    pub fn fixed(groups: usize) -> Self {
+        Self { count: GroupCount::Fixed(groups), period: 1, max_iterations: 300, tolerance: 1e-4 }
+    }
+
+    /// Sets [`period`](Self::period).
+    pub fn every(self, period: usize) -> Self {
+        Self { period, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let at_least = |name, value: f64, lowest, allowed| {
+            if value >= lowest { Ok(()) } else { Err(Error::Setting { name, value, allowed }) }
+        };
+        match self.count {
+            GroupCount::Fixed(groups) => at_least("count", groups as f64, 1.0, "at least 1")?,
+        }
+        at_least("period", self.period as f64, 1.0, "at least 1")?;
+        at_least("max_iterations", self.max_iterations as f64, 1.0, "at least 1")?;
+        at_least("tolerance", self.tolerance, 0.0, "at least 0")
+    }
+}

@@ -1,0 +1,6 @@
+//! What each command does, for any task.
+
+mod lineup;
+pub mod list;
+pub mod play;
+pub mod train;

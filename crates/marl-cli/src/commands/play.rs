@@ -1,0 +1,58 @@
+//! `marl eval`, `marl watch` and `marl report`
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use anyhow::Result;
+use marl_core::Task;
+use marl_core::run::RunFolder;
+use marl_report::{Replay, Report, Table};
+
+use super::lineup::{Lineup, expand};
+use crate::arguments;
+use crate::catalogue::Entry;
+
+pub fn eval<T: Task>(entry: &Entry<T>, arguments: &arguments::Eval) -> Result<()> {
+    let names = if arguments.policy.is_empty() { &named::<T>() } else { &arguments.policy };
+    let lineup = Lineup::new(entry, names, &arguments.common)?;
+    let mut results = lineup.evaluate(&arguments.scenario, &arguments.episodes)?;
+    if arguments.json {
+        return results.try_for_each(|result| Ok(writeln!(io::stdout(), "{}", result?.to_json())?));
+    }
+    Ok(marl_cli::print_table(&Table::of_all_metrics(&results.collect::<Result<Vec<_>>>()?))?)
+}
+
+pub fn watch<T: Task>(entry: &Entry<T>, arguments: &arguments::Watch) -> Result<()> {
+    Replay::check_output(&arguments.out)?;
+    let name = arguments.policy.clone().or_else(|| named::<T>().pop());
+    let lineup = Lineup::new(entry, name.as_slice(), &arguments.common)?;
+    let replay =
+        lineup.replay(&lineup.players[0], arguments.scenario.as_deref(), arguments.seed)?;
+    replay.save(&arguments.out)?;
+    Ok(writeln!(io::stdout(), "{}", arguments.out.display())?)
+}
+
+pub fn report<T: Task>(
+    entry: &Entry<T>,
+    runs: &[RunFolder],
+    arguments: &arguments::Report,
+) -> Result<()> {
+    let folder = if let [run] = runs { run.path() } else { Path::new("") };
+    let path = arguments.out.clone().unwrap_or_else(|| folder.join("report.html"));
+    Report::check_output(&path)?;
+    let mut report = Report::new(format!("Report on {}", T::NAME)).with_runs(runs)?;
+
+    let lineup = Lineup::of_runs(entry, runs, &arguments.common)?;
+    let results = lineup.evaluate(&arguments.scenario, &arguments.episodes)?;
+    report = report.with_results(&results.collect::<Result<Vec<_>>>()?);
+    let scenario = expand::<T>(&arguments.scenario)[0];
+    for player in &lineup.players[..runs.len()] {
+        report = report.with_replay(lineup.replay(player, scenario, arguments.episodes.seed)?);
+    }
+    report.save(&path)?;
+    Ok(writeln!(io::stdout(), "{}", path.display())?)
+}
+
+fn named<T: Task>() -> Vec<String> {
+    T::baselines().into_iter().map(|contender| contender.name).collect()
+}

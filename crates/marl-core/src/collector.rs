@@ -1,0 +1,219 @@
+//! Plays a batch of worlds without end, and turns one team's play into n-step transitions.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::game::{ActionSpace, Outcome, Roster, Status, Team};
+use crate::random::Seed;
+use crate::worlds::{self, Episode, Seat, World};
+use crate::{Error, Game, Result, Transition};
+
+/// The side of a learner that the collector talks to.
+pub(crate) trait Explorer {
+    /// Chooses for each row of `observations`.
+    fn explore(&mut self, observations: &[f32]) -> Result<Choices>;
+
+    fn remember(&mut self, transition: Transition);
+}
+
+/// A network's decisions, row after row.
+pub(crate) struct Choices {
+    /// With continuous ranges scaled to [-1, 1].
+    pub actions: Vec<f32>,
+    /// A weight for each node.
+    pub attention: Option<Vec<f32>>,
+}
+
+/// How rewards become returns.
+#[derive(Clone, Copy)]
+pub(crate) struct Returns {
+    pub discount: f32,
+    /// How many of its own actions an agent looks ahead.
+    pub steps: usize,
+}
+
+pub(crate) struct Collector<G> {
+    roster: Roster,
+    worlds: Vec<World<G>>,
+    returns: Returns,
+    seed: Seed,
+    progress: Progress,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Progress {
+    episodes_started: u64,
+    /// For each world, for each agent.
+    trails: Vec<Vec<Trail>>,
+}
+
+/// An agent's latest actions, whose returns are still being summed.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Trail {
+    open: VecDeque<Open>,
+    /// The weights of the per-node rewards, from its latest action. Empty means in full.
+    attention: Vec<f32>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Open {
+    /// The observation, then the action.
+    #[serde(with = "marl_files::floats")]
+    decision: Vec<f32>,
+    reward: f32,
+    discount: f32,
+}
+
+impl Open {
+    fn close<'a>(&'a self, next_observation: &'a [f32]) -> Transition<'a> {
+        let (observation, action) = self.decision.split_at(next_observation.len());
+        let Self { reward, discount, .. } = *self;
+        Transition { observation, action, reward, discount, next_observation }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CollectorState {
+    progress: Progress,
+    worlds: Vec<Option<(ByteBuf, Episode)>>,
+}
+
+impl<G: Game> Collector<G> {
+    pub fn new(game: G, worlds: usize, returns: Returns, seed: Seed) -> Result<Self> {
+        let roster = Roster::new(game.teams())?;
+        if roster.teams.len() != 1 {
+            let teams = roster.teams.len();
+            return Err(Error::Policy(format!("this learner plays one team, not {teams}")));
+        }
+        let trails = vec![vec![Trail::default(); roster.agent_count()]; worlds];
+        let progress = Progress { episodes_started: worlds as u64, trails };
+        let worlds = (0..worlds).map(|i| World::new(game.clone(), &roster, seed.child(i as u64)));
+        Ok(Self { worlds: worlds.collect::<Result<_>>()?, roster, returns, seed, progress })
+    }
+
+    pub fn team(&self) -> &Team {
+        &self.roster.teams[0]
+    }
+
+    /// Steps every world once. Returns the number of steps.
+    pub fn round(&mut self, explorer: &mut impl Explorer) -> Result<u64> {
+        self.act(explorer)?;
+        for world in 0..self.worlds.len() {
+            self.worlds[world].step(&self.roster)?;
+            self.credit(world);
+            self.close_finished(world, explorer)?;
+            if !self.worlds[world].is_running() {
+                self.restart(world)?;
+            }
+        }
+        Ok(self.worlds.len() as u64)
+    }
+
+    fn act(&mut self, explorer: &mut impl Explorer) -> Result<()> {
+        let team = &self.roster.teams[0];
+        let seats = worlds::seats(&self.worlds, &self.roster, 0);
+        if seats.is_empty() {
+            return Ok(());
+        }
+        let observations = worlds::observe(&self.worlds, team, &seats)?;
+        let Choices { mut actions, attention } = explorer.explore(&observations)?;
+
+        let nodes = team.observation.nodes;
+        let observations = observations.chunks_exact(team.observation.width());
+        let decisions = observations.zip(actions.chunks_exact_mut(team.action.width()));
+        for (row, (Seat { world, agent }, (observation, action))) in
+            seats.into_iter().zip(decisions).enumerate()
+        {
+            let trail = &mut self.progress.trails[world][agent];
+            if trail.open.len() == self.returns.steps
+                && let Some(oldest) = trail.open.pop_front()
+            {
+                explorer.remember(oldest.close(observation));
+            }
+            let decision = [observation, action].concat();
+            trail.open.push_back(Open { decision, reward: 0.0, discount: 1.0 });
+            if let Some(attention) = &attention {
+                attention[row * nodes..][..nodes].clone_into(&mut trail.attention);
+            }
+            stretch(&team.action, action);
+            self.worlds[world].actions.set(agent, action);
+        }
+        Ok(())
+    }
+
+    /// Adds the step's rewards to every open transition.
+    fn credit(&mut self, world: usize) {
+        let trails = &mut self.progress.trails[world];
+        for paid in &self.worlds[world].rewards.payments {
+            let Trail { open, attention } = &mut trails[paid.agent];
+            let weight = paid.node.and_then(|node| attention.get(node)).unwrap_or(&1.0);
+            open.iter_mut().for_each(|open| open.reward += open.discount * weight * paid.amount);
+        }
+        for open in trails.iter_mut().flat_map(|trail| &mut trail.open) {
+            open.discount *= self.returns.discount;
+        }
+    }
+
+    /// Closes the transitions of the agents that will not act again in this episode.
+    fn close_finished(&mut self, index: usize, explorer: &mut impl Explorer) -> Result<()> {
+        let (world, team) = (&self.worlds[index], &self.roster.teams[0]);
+        for (agent, trail) in self.progress.trails[index].iter_mut().enumerate() {
+            let is_final =
+                world.outcome == Outcome::Terminated || world.game.status(agent) == Status::Left;
+            if trail.open.is_empty() || (world.is_running() && !is_final) {
+                continue;
+            }
+            let mut last = vec![0.0; team.observation.width()];
+            if is_final {
+                trail.open.iter_mut().for_each(|open| open.discount = 0.0);
+            } else {
+                world.observe(team, agent, &mut last)?;
+            }
+            trail.open.drain(..).for_each(|open| explorer.remember(open.close(&last)));
+        }
+        Ok(())
+    }
+
+    fn restart(&mut self, world: usize) -> Result<()> {
+        self.progress.episodes_started += 1;
+        self.worlds[world].reset(&self.roster, self.seed.child(self.progress.episodes_started - 1))
+    }
+
+    pub fn state(&self) -> CollectorState {
+        let save = |world: &World<G>| Some((world.game.snapshot()?.into(), world.episode.clone()));
+        let worlds = self.worlds.iter().map(save).collect();
+        CollectorState { progress: self.progress.clone(), worlds }
+    }
+
+    pub fn restore(&mut self, state: CollectorState) -> Result<()> {
+        let shape = |progress: &Progress| progress.trails.iter().map(Vec::len).collect::<Vec<_>>();
+        if shape(&state.progress) != shape(&self.progress) {
+            return Err(Error::Policy("the saved worlds have other teams than the game".into()));
+        }
+        self.progress = state.progress;
+        for (index, saved) in state.worlds.into_iter().enumerate() {
+            if let Some((snapshot, episode)) = saved {
+                self.worlds[index].game.restore(&snapshot)?;
+                self.worlds[index].episode = episode;
+            } else {
+                self.progress.trails[index].fill(Trail::default());
+                self.restart(index)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Turns a network's action, within [-1, 1], into one within the space's ranges.
+pub(crate) fn stretch(space: &ActionSpace, action: &mut [f32]) {
+    if let ActionSpace::Continuous(ranges) = space {
+        for (value, &[low, high]) in action.iter_mut().zip(ranges) {
+            *value = (low.midpoint(high) + *value * (high - low) / 2.0).clamp(low, high);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

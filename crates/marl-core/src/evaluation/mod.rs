@@ -1,0 +1,120 @@
+//! Playing episodes to measure and record policies.
+//!
+//! A seed fixes the episodes, so policies that share one are compared on the same starts. They
+//! are never episodes that a run trained or drew its curve on.
+
+mod summary;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::game::{Roster, Score};
+use crate::random::{Purpose, Seed};
+use crate::scene::Scene;
+use crate::settings::within;
+use crate::worlds::{self, World};
+use crate::{Contender, Error, Game, Policy, Result};
+pub use summary::{Estimate, Evaluation, Summary};
+
+/// Enough worlds for a network to work on whole matrices, and few enough to share out evenly.
+const WORLDS_PER_BATCH: usize = 16;
+const MOST_EPISODES: usize = 10_000_000;
+const LONGEST_EPISODE: u64 = 1_000_000;
+const LONGEST_RECORDING: usize = 10_000;
+
+/// Plays `episodes` on all threads, with one policy for each team.
+///
+/// Besides the game's own [scores](Game::scores), it measures the first team's `mean_return` (per
+/// agent) and `mean_team_return` (their sum), and `mean_steps`.
+pub fn evaluate<G: Game>(
+    game: &G,
+    policies: &[&dyn Policy<G>],
+    episodes: usize,
+    seed: u64,
+) -> Result<Summary> {
+    evaluate_from(game, policies, episodes, Seed::new(seed, Purpose::Evaluation))
+}
+
+pub(crate) fn evaluate_from<G: Game>(
+    game: &G,
+    policies: &[&dyn Policy<G>],
+    episodes: usize,
+    seed: Seed,
+) -> Result<Summary> {
+    within("episodes", episodes, 1..=MOST_EPISODES)?;
+    let batches = (0..episodes).into_par_iter().step_by(WORLDS_PER_BATCH).map(|first| {
+        let batch = first..episodes.min(first + WORLDS_PER_BATCH);
+        play(game, policies, batch, seed, |_| Ok(()))
+    });
+    Summary::new(&batches.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Evaluates each contender in the named scenario's game, on the same episodes.
+pub fn compare<G: Game>(
+    scenario: &str,
+    game: &G,
+    contenders: &[Contender<G>],
+    episodes: usize,
+    seed: u64,
+) -> Result<Vec<Evaluation>> {
+    let evaluate = |Contender { name, policy }: &Contender<G>| {
+        let summary = evaluate(game, &[policy.as_ref()], episodes, seed)?;
+        Ok(Evaluation { policy: name.clone(), scenario: scenario.to_owned(), summary })
+    };
+    contenders.iter().map(evaluate).collect()
+}
+
+/// The scenes of the episode that [`evaluate`] plays first with this seed: one before each step,
+/// and one at the end.
+pub fn record<G: Game>(game: &G, policies: &[&dyn Policy<G>], seed: u64) -> Result<Vec<Scene>> {
+    let mut scenes = Vec::new();
+    play(game, policies, 0..1, Seed::new(seed, Purpose::Evaluation), |world| {
+        within("the number of steps in a replay", scenes.len(), ..=LONGEST_RECORDING)?;
+        let scene = world.game.scene(&world.attention);
+        scenes.push(scene.ok_or_else(|| Error::Game("it has no `scene` to draw".into()))?);
+        Ok(())
+    })?;
+    Ok(scenes)
+}
+
+/// Plays some episodes side by side. `watch` sees each world before each step, and at its end.
+fn play<G: Game>(
+    game: &G,
+    policies: &[&dyn Policy<G>],
+    episodes: Range<usize>,
+    seed: Seed,
+    mut watch: impl FnMut(&World<G>) -> Result<()>,
+) -> Result<Vec<Vec<Score>>> {
+    let roster = Roster::new(game.teams())?;
+    let (teams, given) = (roster.teams.len(), policies.len());
+    if teams != given {
+        return Err(Error::Policy(format!("{teams} teams need as many policies, not {given}")));
+    }
+    let worlds =
+        episodes.map(|episode| World::new(game.clone(), &roster, seed.child(episode as u64)));
+    let mut worlds = worlds.collect::<Result<Vec<_>>>()?;
+    let mut policies: Vec<_> =
+        policies.iter().map(|&policy| dyn_clone::clone_box(policy)).collect();
+    for policy in &mut policies {
+        (0..worlds.len()).for_each(|world| policy.begin_episode(world));
+    }
+
+    while worlds.iter().any(World::is_running) {
+        for (team, policy) in policies.iter_mut().enumerate() {
+            worlds::decide(&mut worlds, &roster, team, policy.as_mut())?;
+        }
+        for world in worlds.iter_mut().filter(|world| world.is_running()) {
+            watch(world)?;
+            world.step(&roster)?;
+            if !world.is_running() {
+                world.attention.clear();
+                watch(world)?;
+            } else if world.episode.steps >= LONGEST_EPISODE {
+                let problem = format!("an episode has not ended after {LONGEST_EPISODE} steps");
+                return Err(Error::Game(problem));
+            }
+        }
+    }
+    Ok(worlds.iter().map(|world| world.scores(&roster)).collect())
+}

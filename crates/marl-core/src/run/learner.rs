@@ -1,0 +1,67 @@
+//! What an algorithm provides to the run loop.
+
+use std::{fs, path::Path};
+
+use burn::prelude::Device;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::settings::Section;
+use crate::{Error, Policy, Result, Task};
+
+/// A learning algorithm at work on one task. It gathers its own experience, in any way.
+pub trait Learner: Sized + Send + 'static {
+    /// What `--algo` and run folders call it.
+    const NAME: &'static str;
+
+    /// What it learns.
+    type Task: Task;
+    /// The `[learner]` table.
+    type Settings: Section;
+    /// What it produces.
+    type Policy: Policy<<Self::Task as Task>::Game> + StoredPolicy + 'static;
+    /// Everything that changes as it learns. It may borrow what is large.
+    type State<'a>: Serialize + DeserializeOwned;
+
+    /// An untrained learner. All its chances must come from `seed`.
+    fn new(
+        task: &Self::Task,
+        settings: &Self::Settings,
+        seed: u64,
+        device: &Device,
+    ) -> Result<Self>;
+
+    /// Plays and learns a little. Returns the steps of all worlds together: at least 1.
+    fn advance(&mut self) -> Result<u64>;
+
+    /// Its own measures since the last call, such as losses. This must not affect learning.
+    fn take_metrics(&mut self) -> Result<Vec<(&'static str, f64)>>;
+
+    /// The policy as it stands.
+    fn policy(&self) -> Self::Policy;
+
+    /// What a checkpoint needs.
+    fn state(&self) -> Result<Self::State<'_>>;
+
+    /// Takes a new learner to a saved state.
+    fn restore(&mut self, state: Self::State<'_>) -> Result<()>;
+}
+
+/// A policy that is whole in one file.
+pub trait StoredPolicy: Sized {
+    /// The file's contents.
+    fn to_bytes(&self) -> Result<Vec<u8>>;
+
+    /// The policy in a file's contents, on any device.
+    fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self>;
+
+    /// Replaces the file at `path` atomically.
+    fn save(&self, path: &Path) -> Result<()> {
+        Ok(marl_files::write(path, self.to_bytes()?)?)
+    }
+
+    /// Reads the file at `path`.
+    fn load(path: &Path, device: &Device) -> Result<Self> {
+        let bytes = fs::read(path).map_err(marl_files::Error::io("read", path))?;
+        Self::from_bytes(&bytes, device).map_err(|error| Error::run(path, error))
+    }
+}

@@ -1,0 +1,22 @@
+//! Training runs, and the folders that hold them.
+//!
+//! A `Run` is the one loop around every `Learner`: it keeps to the budget, draws the learning
+//! curve, and saves checkpoints from which it resumes bit for bit. [`RunFolder`] reads what it left.
+
+mod folder;
+#[cfg(feature = "learn")]
+mod learner;
+#[cfg(feature = "learn")]
+mod settings;
+#[cfg(feature = "learn")]
+mod storage;
+#[cfg(feature = "learn")]
+mod training;
+
+pub use folder::{Metrics, RunFolder};
+#[cfg(feature = "learn")]
+pub use {
+    learner::{Learner, StoredPolicy},
+    settings::Settings,
+    training::{Ending, Progress, Run},
+};

@@ -1,0 +1,262 @@
+//! SAC's networks, replay and update.
+
+use std::borrow::Cow;
+
+use burn::module::Param;
+use burn::prelude::*;
+use marl_kernels::{Mlp, MlpConfig, blend, squashed_gaussian, sum_gradients};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::loss::{Batch, Critic, Lesson, Networks};
+use super::policy::Blueprint;
+use super::{Encoder, SacPolicy, SacSettings};
+use crate::collector::{Choices, Explorer};
+use crate::game::Team;
+use crate::random::{Purpose, Seed};
+use crate::replay::Replay;
+use crate::settings::Section;
+use crate::weights::{RunningMean, Trained, TrainedState, Weights, download, upload};
+use crate::{Error, Result, Rng, Transition};
+
+/// SAC without the worlds: give it transitions, update it, and take its policy.
+pub struct SacAgent<E: Encoder> {
+    settings: SacSettings,
+    blueprint: Blueprint,
+    device: Device,
+    actor: Trained<Mlp>,
+    critic: Trained<Critic<E>>,
+    target: Critic<E>,
+    log_temperature: Trained<Param<Tensor<1>>>,
+    replay: Replay,
+    critic_loss: RunningMean,
+    entropy: RunningMean,
+    counters: Counters,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Counters {
+    rng: Rng,
+    updates: u64,
+    transitions: u64,
+    largest_reward: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct AgentState<'a> {
+    actor: TrainedState,
+    critic: TrainedState,
+    target: Weights,
+    log_temperature: TrainedState,
+    means: [(f32, u64); 2],
+    counters: Counters,
+    replay: Cow<'a, Replay>,
+}
+
+impl<E: Encoder> SacAgent<E> {
+    /// An untrained agent for a team with continuous actions.
+    pub fn new(team: &Team, settings: &SacSettings, seed: u64, device: &Device) -> Result<Self> {
+        settings.check()?;
+        let (mut rng, device) = (Seed::new(seed, Purpose::Learner).rng(), device.clone().inner());
+        let blueprint = Blueprint::new::<E>(team, &settings.network);
+        let (encoder, actor) = blueprint.build::<E>(&mut rng, &device)?;
+        let twins =
+            MlpConfig::new(encoder.width() + team.action.width(), &settings.network.hidden, 1);
+        let critic = Critic { encoder, twins: twins.with_members(2).init(&mut rng, &device) };
+        // A temperature of zero still needs a finite logarithm.
+        let log_temperature = Param::from_data([settings.temperature.ln().max(-200.0)], &device);
+        Ok(Self {
+            actor: Trained::new(actor, settings.learning_rate),
+            target: critic.clone(),
+            critic: Trained::new(critic, settings.learning_rate),
+            log_temperature: Trained::new(log_temperature, settings.learning_rate),
+            replay: Replay::new(team.observation.width(), team.action.width(), settings.replay)?,
+            critic_loss: RunningMean::default(),
+            entropy: RunningMean::default(),
+            counters: Counters { rng, updates: 0, transitions: 0, largest_reward: 0.0 },
+            settings: settings.clone(),
+            blueprint,
+            device,
+        })
+    }
+
+    /// Adds a transition to the replay.
+    ///
+    /// # Panics
+    /// If its observations or its action do not have the team's widths.
+    pub fn remember(&mut self, transition: Transition) {
+        self.counters.transitions += 1;
+        self.counters.largest_reward = self.counters.largest_reward.max(transition.reward.abs());
+        self.replay.push(transition);
+    }
+
+    /// Learns from one batch, once the warm-up is over. It reads nothing back from the device.
+    pub fn update(&mut self) {
+        if self.counters.transitions < self.settings.warmup.max(1) as u64 {
+            return;
+        }
+        self.counters.updates += 1;
+        let trains_actor = self.counters.updates.is_multiple_of(self.settings.actor_period);
+        let (rng, stored) = (&mut self.counters.rng, self.replay.len());
+        let picks: Vec<_> = (0..self.settings.batch).map(|_| rng.random_range(..stored)).collect();
+        let noise_width = 2 * self.blueprint.action.width();
+        let noise = self.draw_noise(picks.len() * noise_width);
+
+        let networks = Networks {
+            actor: &self.actor.module,
+            critic: &self.critic.module,
+            target: &self.target,
+            temperature: self.log_temperature.module.val().exp().unsqueeze(),
+            row_share: (picks.len() as f32).recip(),
+        };
+        let rows = self.rows_per_part();
+        let parts = picks.par_chunks(rows).zip(noise.par_chunks(rows * noise_width));
+        let (critic_lessons, actor_lessons): (Vec<_>, Vec<_>) = parts
+            .map(|(picks, noise)| {
+                let batch = self.gather(picks, noise);
+                let (critic, features) = networks.critic_lesson(&batch);
+                (critic, trains_actor.then(|| networks.actor_lesson(features, batch.noise)))
+            })
+            .unzip();
+
+        let Lesson { gradients, measure: loss } = combine(critic_lessons);
+        self.critic.step(gradients);
+        self.critic_loss.add(loss);
+        if trains_actor {
+            let lessons = actor_lessons.into_iter().flatten().collect();
+            let Lesson { gradients, measure: entropy } = combine(lessons);
+            self.actor.step(gradients);
+            if self.settings.learn_temperature {
+                let aim = self.settings.target_entropy * self.blueprint.action.width() as f64;
+                self.log_temperature.step(vec![entropy.clone() - aim]);
+            }
+            self.entropy.add(entropy);
+            blend(&mut self.target, &self.critic.module, self.settings.target_rate as f32);
+        }
+    }
+
+    /// Fails if the critics' errors have left all proportion to the rewards.
+    pub fn check(&self) -> Result<()> {
+        let Some(loss) = self.critic_loss.value()? else { return Ok(()) };
+        let horizon = (1.0 - self.settings.discount).recip().min(1e4);
+        let reward = f64::from(self.counters.largest_reward) + self.settings.temperature + 1.0;
+        if loss.sqrt() < 1e3 * reward * horizon {
+            return Ok(());
+        }
+        let updates = self.counters.updates;
+        Err(Error::Diverged(format!("the critics' loss is {loss:.1e} after {updates} updates")))
+    }
+
+    /// The policy as it stands, without exploration.
+    pub fn policy(&self) -> SacPolicy<E> {
+        SacPolicy {
+            blueprint: self.blueprint.clone(),
+            encoder: self.critic.module.encoder.clone(),
+            actor: self.actor.module.clone(),
+            device: self.device.clone(),
+        }
+    }
+
+    /// `updates` and `temperature`, and the mean `critic_loss` and `entropy` since the last call.
+    pub fn take_metrics(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        let temperature = download(self.log_temperature.module.val().exp())?[0];
+        let mut metrics =
+            vec![("updates", self.counters.updates as f64), ("temperature", temperature.into())];
+        for (name, mean) in [("critic_loss", &mut self.critic_loss), ("entropy", &mut self.entropy)]
+        {
+            metrics.extend(std::mem::take(mean).value()?.map(|value| (name, value)));
+        }
+        Ok(metrics)
+    }
+
+    /// On the CPU, each thread takes parts of the batch through the whole update, which keeps their
+    /// activations in its cache. The parts depend on the batch alone, so the threads change no sum.
+    fn rows_per_part(&self) -> usize {
+        let batch = self.settings.batch;
+        let parts = if self.device == Device::flex() { (batch / 256).clamp(2, 16) } else { 1 };
+        batch.div_ceil(parts)
+    }
+
+    fn draw_noise(&mut self, length: usize) -> Vec<f32> {
+        (&mut self.counters.rng).sample_iter(StandardNormal).take(length).collect()
+    }
+
+    /// Sends the picked transitions and their noise to the device as one tensor.
+    fn gather(&self, picks: &[usize], noise: &[f32]) -> Batch {
+        let mut values = Vec::with_capacity(picks.len() * self.replay.width() + noise.len());
+        for (&pick, noise) in picks.iter().zip(noise.chunks_exact(noise.len() / picks.len())) {
+            values.extend_from_slice(self.replay.row(pick));
+            values.extend_from_slice(noise);
+        }
+        let [observation, action, reward, discount, next] = self.replay.columns();
+        let rows = upload(values, self.replay.width() + 2 * action, &self.device);
+        let mut end = 0;
+        let mut take = |width: usize| {
+            end += width;
+            rows.clone().narrow(1, end - width, width)
+        };
+        Batch {
+            observations: take(observation),
+            actions: take(action),
+            rewards: take(reward),
+            discounts: take(discount),
+            next_observations: take(next),
+            next_noise: take(action),
+            noise: take(action),
+        }
+    }
+
+    pub(super) fn state(&self) -> Result<AgentState<'_>> {
+        Ok(AgentState {
+            actor: self.actor.state()?,
+            critic: self.critic.state()?,
+            target: Weights::of(&self.target)?,
+            log_temperature: self.log_temperature.state()?,
+            means: [self.critic_loss.state()?, self.entropy.state()?],
+            counters: self.counters.clone(),
+            replay: Cow::Borrowed(&self.replay),
+        })
+    }
+
+    pub(super) fn restore(&mut self, state: AgentState) -> Result<()> {
+        self.actor.restore(state.actor)?;
+        self.critic.restore(state.critic)?;
+        state.target.load_into(&mut self.target)?;
+        self.log_temperature.restore(state.log_temperature)?;
+        [self.critic_loss, self.entropy] =
+            state.means.map(|mean| RunningMean::from_state(mean, &self.device));
+        self.counters = state.counters;
+        self.replay.restore(state.replay.into_owned())
+    }
+}
+
+fn combine(lessons: Vec<Lesson>) -> Lesson {
+    let measures = lessons.iter().map(|lesson| lesson.measure.clone());
+    let measure = measures.reduce(|sum, part| sum + part).expect("a batch has a part");
+    Lesson { gradients: sum_gradients(lessons.into_iter().map(|lesson| lesson.gradients)), measure }
+}
+
+impl<E: Encoder> Explorer for SacAgent<E> {
+    fn explore(&mut self, observations: &[f32]) -> Result<Choices> {
+        let (width, actions) = (self.blueprint.observation.width(), self.blueprint.action.width());
+        let noise = self.draw_noise(observations.len() / width * actions);
+        let noise = upload(noise, actions, &self.device);
+        let policy = self.policy();
+        let mut choices = policy
+            .choose(observations.to_vec(), width, |head| squashed_gaussian(head, noise).actions)?;
+        if !choices.actions.iter().all(|action| action.is_finite()) {
+            return Err(Error::Diverged("the actor's output is no longer finite".into()));
+        }
+        choices.attention.take_if(|_| !self.settings.weigh_rewards);
+        Ok(choices)
+    }
+
+    fn remember(&mut self, transition: Transition) {
+        SacAgent::remember(self, transition);
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,151 @@
+//! A trained SAC network, on its own.
+
+use burn::prelude::*;
+use marl_files::Format;
+use marl_kernels::{Mlp, MlpConfig};
+use rand::SeedableRng;
+use serde::{Deserialize, Serialize};
+
+use super::{Encoded, Encoder, NetworkSettings};
+use crate::collector::{Choices, stretch};
+use crate::game::{ActionSpace, ObservationSpace, Team};
+use crate::run::StoredPolicy;
+use crate::settings::Section;
+use crate::weights::{Weights, download, upload};
+use crate::{Error, Game, Policy, Result, Rng, Turn};
+
+const POLICY: Format = Format { name: "policy", version: 1 };
+
+/// All that fixes a policy but its weights.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Blueprint {
+    algorithm: String,
+    pub observation: ObservationSpace,
+    pub action: ActionSpace,
+    network: NetworkSettings,
+}
+
+impl Blueprint {
+    pub fn new<E: Encoder>(team: &Team, network: &NetworkSettings) -> Self {
+        Self {
+            algorithm: E::ALGORITHM.to_owned(),
+            observation: team.observation.clone(),
+            action: team.action.clone(),
+            network: network.clone(),
+        }
+    }
+
+    /// An untrained encoder and actor.
+    pub fn build<E: Encoder>(&self, rng: &mut Rng, device: &Device) -> Result<(E, Mlp)> {
+        self.network.check()?;
+        if self.algorithm != E::ALGORITHM {
+            let (saved, wanted) = (&self.algorithm, E::ALGORITHM);
+            return Err(Error::Policy(format!("this policy is from `{saved}`, not `{wanted}`")));
+        }
+        if let ActionSpace::Discrete(_) = self.action {
+            return Err(Error::Policy(format!(
+                "SAC needs continuous actions, not {}",
+                self.action
+            )));
+        }
+        let encoder = E::new(&self.observation, &self.network, rng, device)?;
+        let actor = MlpConfig::new(encoder.width(), &self.network.hidden, 2 * self.action.width());
+        Ok((encoder, actor.init(rng, device)))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct PolicyFile {
+    blueprint: Blueprint,
+    encoder: Weights,
+    actor: Weights,
+}
+
+/// A SAC actor that plays its mean action. It saves as one file; see [`StoredPolicy`].
+#[derive(Clone, Debug)]
+pub struct SacPolicy<E> {
+    pub(super) blueprint: Blueprint,
+    pub(super) encoder: E,
+    pub(super) actor: Mlp,
+    pub(super) device: Device,
+}
+
+impl<E: Encoder> SacPolicy<E> {
+    /// `pick` turns the actor's means and log standard deviations into actions.
+    pub(super) fn choose(
+        &self,
+        observations: Vec<f32>,
+        width: usize,
+        pick: impl FnOnce(Tensor<2>) -> Tensor<2>,
+    ) -> Result<Choices> {
+        let Encoded { features, attention } =
+            self.encoder.encode(upload(observations, width, &self.device));
+        let actions = download(pick(self.actor.forward(features)))?;
+        let attention = attention.map(|weights| download(weights.mean_dim(2))).transpose()?;
+        Ok(Choices { actions, attention })
+    }
+
+    /// The mean actions, within the action space's ranges.
+    fn decide(&self, observations: Vec<f32>, width: usize) -> Result<Choices> {
+        let space = &self.blueprint.action;
+        let means = |head: Tensor<2>| head.narrow(1, 0, space.width());
+        let mut choices = self.choose(observations, width, means)?;
+        for action in choices.actions.chunks_exact_mut(space.width()) {
+            action.iter_mut().for_each(|value| *value = value.tanh());
+            stretch(space, action);
+        }
+        Ok(choices)
+    }
+
+    fn check_fit(&self, team: &Team) -> Result<()> {
+        let Blueprint { observation: own, action, .. } = &self.blueprint;
+        let other = &team.observation;
+        let nodes_fit = own.nodes == other.nodes || (E::TAKES_ANY_NODE_COUNT && other.nodes > 0);
+        if !nodes_fit || (own.own, own.edge, &own.layout) != (other.own, other.edge, &other.layout)
+        {
+            return Err(Error::Policy(format!(
+                "the policy has another observation layout than the game: it reads {own}, but the \
+                 game gives {other}"
+            )));
+        }
+        if *action != team.action {
+            let wanted = &team.action;
+            return Err(Error::Policy(format!("the policy chooses {action}, not {wanted}")));
+        }
+        Ok(())
+    }
+}
+
+impl<G: Game, E: Encoder> Policy<G> for SacPolicy<E> {
+    fn act(&mut self, turn: &mut Turn<G>) -> Result<()> {
+        let team = turn.team();
+        self.check_fit(team)?;
+        let Choices { actions, attention } =
+            self.decide(turn.observations()?, team.observation.width())?;
+        for (seat, action) in turn.seats().iter().zip(actions.chunks_exact(team.action.width())) {
+            turn.world(seat.world).1.set(seat.agent, action);
+        }
+        if let Some(attention) = attention {
+            for (&seat, row) in turn.seats().iter().zip(attention.chunks(team.observation.nodes)) {
+                turn.set_attention(seat, row);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<E: Encoder> StoredPolicy for SacPolicy<E> {
+    fn to_bytes(&self) -> Result<Vec<u8>> {
+        let (encoder, actor) = (Weights::of(&self.encoder)?, Weights::of(&self.actor)?);
+        Ok(POLICY.to_bytes(&PolicyFile { blueprint: self.blueprint.clone(), encoder, actor }))
+    }
+
+    fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self> {
+        let (file, device): (PolicyFile, _) = (POLICY.from_bytes(bytes)?, device.clone().inner());
+        let (mut encoder, mut actor) =
+            file.blueprint.build::<E>(&mut Rng::seed_from_u64(0), &device)?;
+        file.encoder.load_into(&mut encoder)?;
+        file.actor.load_into(&mut actor)?;
+        Ok(Self { blueprint: file.blueprint, encoder, actor, device })
+    }
+}

@@ -1,0 +1,110 @@
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::settings::{Section, positive, within};
+
+/// The `[learner]` table of a SAC run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SacSettings {
+    /// Worlds played side by side. A round steps each once.
+    pub worlds: usize,
+    /// Updates after each round.
+    pub updates_per_round: usize,
+    /// Transitions in an update. Each is one agent's.
+    pub batch: usize,
+    /// Transitions kept for replay.
+    pub replay: usize,
+    /// Transitions gathered before the first update.
+    pub warmup: usize,
+    /// The weight of a reward one step later.
+    pub discount: f64,
+    /// Actions whose rewards are summed before the critic's estimate takes over.
+    pub return_steps: usize,
+    /// Adam's step size, for every network.
+    pub learning_rate: f64,
+    /// The weight of entropy, alpha: fixed, or where learning it starts.
+    pub temperature: f64,
+    /// Whether to adjust the temperature toward `target_entropy`.
+    pub learn_temperature: bool,
+    /// The entropy to aim for, for each number in an action.
+    pub target_entropy: f64,
+    /// The share of the way that the target networks move when they are updated.
+    pub target_rate: f64,
+    /// The actor, the temperature and the targets change at every this many updates.
+    pub actor_period: u64,
+    /// Whether per-node rewards are weighted by attention, or count in full.
+    pub weigh_rewards: bool,
+    /// The networks' sizes.
+    pub network: NetworkSettings,
+}
+
+impl Default for SacSettings {
+    fn default() -> Self {
+        Self {
+            worlds: 8,
+            updates_per_round: 1,
+            batch: 256,
+            replay: 100_000,
+            warmup: 1_000,
+            discount: 0.99,
+            return_steps: 3,
+            learning_rate: 1e-3,
+            temperature: 0.05,
+            learn_temperature: false,
+            target_entropy: -1.0,
+            target_rate: 0.02,
+            actor_period: 2,
+            weigh_rewards: true,
+            network: NetworkSettings::default(),
+        }
+    }
+}
+
+impl Section for SacSettings {
+    fn check(&self) -> Result<()> {
+        within("learner.worlds", self.worlds, 1..=4096)?;
+        within("learner.updates_per_round", self.updates_per_round, 1..=4096)?;
+        within("learner.batch", self.batch, 1..=1 << 17)?;
+        within("learner.replay", self.replay, 1..)?;
+        within("learner.warmup", self.warmup, ..=1 << 40)?;
+        within("learner.discount", self.discount, 0.0..=1.0)?;
+        within("learner.return_steps", self.return_steps, 1..=1000)?;
+        within("learner.learning_rate", self.learning_rate, positive(1e30))?;
+        if self.learn_temperature {
+            within("learner.temperature", self.temperature, positive(1e6))?;
+        }
+        within("learner.temperature", self.temperature, 0.0..=1e6)?;
+        within("learner.target_entropy", self.target_entropy, -100.0..=100.0)?;
+        within("learner.target_rate", self.target_rate, positive(1.0))?;
+        within("learner.actor_period", self.actor_period, 1..)?;
+        self.network.check()
+    }
+}
+
+/// The sizes of SAC's networks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NetworkSettings {
+    /// The widths of the hidden layers of the actor and of each critic.
+    pub hidden: Vec<usize>,
+    /// Attention heads.
+    pub heads: usize,
+    /// The width of each head.
+    pub head_width: usize,
+}
+
+impl Default for NetworkSettings {
+    fn default() -> Self {
+        Self { hidden: vec![128, 128], heads: 1, head_width: 32 }
+    }
+}
+
+impl Section for NetworkSettings {
+    fn check(&self) -> Result<()> {
+        within("the length of learner.network.hidden", self.hidden.len(), ..=16)?;
+        for &width in &self.hidden {
+            within("learner.network.hidden", width, 1..=4096)?;
+        }
+        within("learner.network.heads", self.heads, 1..=32)?;
+        within("learner.network.head_width", self.head_width, 1..=1024)
+    }
+}

@@ -1,0 +1,180 @@
+//! Changes to settings, by dotted key.
+
+use std::{fmt, fs, path::Path};
+
+use serde::Serialize;
+use toml::{Table, Value};
+
+use super::{FORMAT_VERSION, Section};
+use crate::{Error, Result};
+
+/// Far above any file of settings, and small enough to refuse a wrong file at once.
+const LARGEST_FILE: u64 = 1 << 20;
+
+/// Changes to settings, applied in order. See the [module's example](super).
+#[derive(Clone, Debug, Default)]
+pub struct Overrides(Vec<Override>);
+
+#[derive(Clone, Debug)]
+struct Override {
+    key: String,
+    value: Value,
+    /// The file that it came from, if any.
+    origin: Option<String>,
+}
+
+impl Overrides {
+    /// Every key of a TOML text. Errors start with `origin`.
+    pub fn parse(text: &str, origin: &str) -> Result<Self> {
+        let table = text.parse().map_err(|error| Error::Setting(format!("{origin}: {error}")))?;
+        Ok(Self::from_table(table, origin))
+    }
+
+    pub(crate) fn from_table(table: Table, origin: &str) -> Self {
+        let change = |(key, value)| Override { key, value, origin: Some(origin.to_owned()) };
+        Self(flatten(table).into_iter().map(change).collect())
+    }
+
+    /// Every key of a TOML file of at most 1 MB, such as a run's `settings.toml`, whose `format`
+    /// and `version` are not settings.
+    pub fn read(path: &Path) -> Result<Self> {
+        let origin = path.display().to_string();
+        if fs::metadata(path).is_ok_and(|file| file.len() > LARGEST_FILE) {
+            return Err(Error::Setting(format!("{origin}: a file of settings is at most 1 MB")));
+        }
+        let text = fs::read_to_string(path).map_err(marl_files::Error::io("read", path))?;
+        let all = Self::parse(&text, &origin)?;
+        if let Some(format) = all.get("format").and_then(Value::as_integer)
+            && format > FORMAT_VERSION
+        {
+            let problem = format!("format {format} is from a later program; upgrade this one");
+            return Err(Error::Setting(format!("{origin}: {problem}")));
+        }
+        Ok(all.filtered(|key| !matches!(key, "format" | "version")))
+    }
+
+    /// One `KEY=VALUE`. The value is TOML, or else a bare word.
+    pub fn assignment(text: &str) -> Result<Self> {
+        let malformed = || Error::Setting(format!("`{text}` is not of the form KEY=VALUE"));
+        let (key, value) = text.split_once('=').ok_or_else(malformed)?;
+        let value = value.trim().parse().unwrap_or_else(|_| Value::from(value.trim()));
+        Ok(Self::default().with(key.trim(), value))
+    }
+
+    /// These changes, and then one more.
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.0.push(Override { key: key.to_owned(), value: value.into(), origin: None });
+        self
+    }
+
+    /// These changes, and then the `later` ones.
+    pub fn then(mut self, later: Self) -> Self {
+        self.0.extend(later.0);
+        self
+    }
+
+    /// The last value that `key` is given.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.0.iter().rev().find(|change| change.key == key).map(|change| &change.value)
+    }
+
+    /// Every key, in order.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|change| change.key.as_str())
+    }
+
+    /// Only the changes whose keys pass `keep`.
+    pub fn filtered(&self, keep: impl Fn(&str) -> bool) -> Self {
+        Self(self.0.iter().filter(|change| keep(&change.key)).cloned().collect())
+    }
+
+    /// Changes `settings`, and checks the result.
+    pub fn apply<S: Section>(&self, mut settings: S) -> Result<S> {
+        for Override { key, value, origin } in &self.0 {
+            settings = change(&settings, key, value).map_err(|problem| {
+                let origin = origin.as_ref().map(|origin| format!("{origin}: "));
+                Error::Setting(origin.unwrap_or_default() + &problem)
+            })?;
+        }
+        settings.check()?;
+        Ok(settings)
+    }
+
+    /// Applies changes to `game.*` to a task's settings. Any other key is refused.
+    pub fn apply_to_game<S: Section>(&self, game: S) -> Result<S> {
+        #[derive(Clone, Default, Serialize, serde::Deserialize)]
+        struct OnlyGame<S> {
+            game: S,
+        }
+        impl<S: Section> Section for OnlyGame<S> {
+            fn check(&self) -> Result<()> {
+                self.game.check()
+            }
+        }
+        Ok(self.apply(OnlyGame { game })?.game)
+    }
+}
+
+/// A line of TOML for each change.
+impl fmt::Display for Overrides {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|Override { key, value, .. }| writeln!(f, "{key} = {value}"))
+    }
+}
+
+/// Every setting, by dotted key.
+///
+/// # Panics
+/// If the settings cannot be written as a TOML table.
+pub fn list(settings: &impl Serialize) -> Vec<(String, Value)> {
+    flatten(Table::try_from(settings).expect("settings are a TOML table"))
+}
+
+fn change<S: Section>(settings: &S, key: &str, value: &Value) -> Result<S, String> {
+    let mut table = Table::try_from(settings).map_err(|error| error.to_string())?;
+    let mut path: Vec<_> = key.split('.').collect();
+    let name = path.pop().unwrap_or_default();
+    let parent =
+        path.iter().try_fold(&mut table, |table, part| table.get_mut(*part)?.as_table_mut());
+    let parent = parent.ok_or_else(|| unknown(settings, key))?;
+    let is_new = parent.insert(name.to_owned(), value.clone()).is_none();
+
+    let changed = table.try_into().map_err(|error: toml::de::Error| match error.message() {
+        message if message.starts_with("unknown field") => unknown(settings, key),
+        message => format!("`{key}` cannot be {value}: {message}"),
+    })?;
+    // serde ignores a key that it does not know, whereas an optional setting now shows up.
+    if is_new && !list(&changed).iter().any(|(known, _)| known == key) {
+        return Err(unknown(settings, key));
+    }
+    Ok(changed)
+}
+
+fn unknown(settings: &impl Serialize, key: &str) -> String {
+    let last = |key: &str| key.rsplit('.').next().unwrap_or_default().to_lowercase();
+    let likeness = |known: &str| {
+        let whole = strsim::normalized_damerau_levenshtein(known, &key.to_lowercase());
+        whole + strsim::normalized_damerau_levenshtein(&last(known), &last(key))
+    };
+    let known = list(settings).into_iter().map(|(known, _)| (likeness(&known), known));
+    match known.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((likeness, known)) if likeness > 1.0 => {
+            format!("there is no setting `{key}`; did you mean `{known}`?")
+        }
+        _ => format!("there is no setting `{key}`"),
+    }
+}
+
+fn flatten(table: Table) -> Vec<(String, Value)> {
+    let mut entries = Vec::new();
+    for (key, value) in table {
+        match value {
+            Value::Table(inner) => {
+                let inner = flatten(inner).into_iter();
+                entries.extend(inner.map(|(name, value)| (format!("{key}.{name}"), value)));
+            }
+            value => entries.push((key, value)),
+        }
+    }
+    entries
+}

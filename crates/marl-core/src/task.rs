@@ -1,0 +1,83 @@
+//! A game with everything that names and configures it.
+
+use crate::settings::{Overrides, Section};
+use crate::{Error, Game, Policy, Random, Result};
+
+/// A game's settings, which know how to build it. They are the `[game]` table of a run's settings.
+pub trait Task: Section {
+    /// What `marl` and run folders call it.
+    const NAME: &'static str;
+
+    /// The game that these settings describe.
+    type Game: Game;
+
+    /// Builds the game from settings that have passed [`Section::check`].
+    fn game(&self) -> Self::Game;
+
+    /// The game to train on, if that varies more than the one that is evaluated.
+    fn training_game(&self) -> Self::Game {
+        self.game()
+    }
+
+    /// Named variations to evaluate on.
+    fn scenarios() -> Vec<Scenario> {
+        Vec::new()
+    }
+
+    /// Hand-written policies to compare with, the best last.
+    fn scripts() -> Vec<Contender<Self::Game>> {
+        Vec::new()
+    }
+
+    /// Named sets of settings, as TOML. `default` applies unless another is chosen.
+    fn presets() -> Vec<(&'static str, &'static str)> {
+        vec![("default", "")]
+    }
+
+    /// `random`, then the [`scripts`](Self::scripts).
+    fn baselines() -> Vec<Contender<Self::Game>> {
+        [Contender::new("random", Random)].into_iter().chain(Self::scripts()).collect()
+    }
+
+    /// These settings, changed to the scenario with this name.
+    fn in_scenario(&self, name: &str) -> Result<Self> {
+        let scenarios = Self::scenarios();
+        let unknown = || Error::unknown("scenario", name, scenarios.iter().map(|s| s.name));
+        let scenario = scenarios.iter().find(|s| s.name == name).ok_or_else(unknown)?;
+        Overrides::parse(&scenario.settings, name)?.apply(self.clone())
+    }
+
+    /// The name of the scenario that these settings already are, `default`, or `custom`.
+    fn scenario_name(&self) -> &'static str {
+        let is_self = |other: &Self| toml::Table::try_from(other) == toml::Table::try_from(self);
+        let mut names = Self::scenarios().into_iter().map(|scenario| scenario.name);
+        names
+            .find(|name| self.in_scenario(name).is_ok_and(|changed| is_self(&changed)))
+            .unwrap_or(if is_self(&Self::default()) { "default" } else { "custom" })
+    }
+}
+
+/// A named change to a [`Task`]'s settings.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    /// What `--scenario` calls it.
+    pub name: &'static str,
+    /// The settings that it fixes, as TOML, such as `pursuers = 15`.
+    pub settings: String,
+}
+
+/// A policy with the name that results give it.
+#[derive(Clone)]
+pub struct Contender<G: Game> {
+    /// Its name.
+    pub name: String,
+    /// The policy.
+    pub policy: Box<dyn Policy<G>>,
+}
+
+impl<G: Game> Contender<G> {
+    /// Names `policy`.
+    pub fn new(name: impl Into<String>, policy: impl Policy<G> + 'static) -> Self {
+        Self { name: name.into(), policy: Box::new(policy) }
+    }
+}

@@ -1,0 +1,120 @@
+//! Tensors as plain numbers, for files and for the way to and from a device.
+
+use burn::prelude::*;
+use marl_kernels::{Adam, parameters, set_parameters};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+pub(crate) fn upload(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
+    let rows = values.len() / width;
+    Tensor::from_data(TensorData::new(values, [rows, width]), device)
+}
+
+pub(crate) fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
+    tensor.try_into_vec_as().map_err(|error| Error::Device(format!("the device failed: {error}")))
+}
+
+#[derive(Serialize, Deserialize)]
+struct Values(#[serde(with = "marl_files::floats")] Vec<f32>);
+
+/// Flat tensors, all finite.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Weights(Vec<Values>);
+
+impl Weights {
+    pub fn of(module: &impl Module) -> Result<Self> {
+        Self::new(parameters(module))
+    }
+
+    pub fn load_into(self, module: &mut impl Module) -> Result<()> {
+        let tensors = self.shaped_like(&parameters(module))?;
+        set_parameters(module, tensors);
+        Ok(())
+    }
+
+    fn new(tensors: Vec<Tensor<1>>) -> Result<Self> {
+        let values = tensors.into_iter().map(|tensor| download(tensor).map(Values));
+        let values = values.collect::<Result<Vec<_>>>()?;
+        if !values.iter().flat_map(|values| &values.0).all(|value| value.is_finite()) {
+            return Err(Error::Diverged("a weight is no longer finite".into()));
+        }
+        Ok(Self(values))
+    }
+
+    fn shaped_like(self, models: &[Tensor<1>]) -> Result<Vec<Tensor<1>>> {
+        let saved: Vec<_> = self.0.iter().map(|values| values.0.len()).collect();
+        let wanted: Vec<_> = models.iter().map(|model| model.dims()[0]).collect();
+        if saved != wanted {
+            return Err(Error::Policy(format!(
+                "the saved tensors have the lengths {saved:?}, but the network's have {wanted:?}"
+            )));
+        }
+        let tensor = |(values, model): (Values, &Tensor<1>)| {
+            Tensor::from_floats(values.0.as_slice(), &model.device())
+        };
+        Ok(self.0.into_iter().zip(models).map(tensor).collect())
+    }
+}
+
+/// A module with the optimiser that trains it.
+pub(crate) struct Trained<M> {
+    pub module: M,
+    adam: Adam,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TrainedState {
+    weights: Weights,
+    moments: Weights,
+    steps: u64,
+}
+
+impl<M: Module> Trained<M> {
+    pub fn new(module: M, learning_rate: f64) -> Self {
+        Self { adam: Adam::new(&module, learning_rate as f32), module }
+    }
+
+    pub fn step(&mut self, gradients: Vec<Tensor<1>>) {
+        self.adam.step(&mut self.module, gradients);
+    }
+
+    pub fn state(&self) -> Result<TrainedState> {
+        let moments = Weights::new(self.adam.moments.concat())?;
+        Ok(TrainedState { weights: Weights::of(&self.module)?, moments, steps: self.adam.steps })
+    }
+
+    pub fn restore(&mut self, state: TrainedState) -> Result<()> {
+        let moments = state.moments.shaped_like(&self.adam.moments.concat())?;
+        (self.adam.moments, self.adam.steps) = (moments.as_chunks().0.to_vec(), state.steps);
+        state.weights.load_into(&mut self.module)
+    }
+}
+
+/// The mean of single numbers that stay on the device until it is asked for.
+#[derive(Default)]
+pub(crate) struct RunningMean {
+    sum: Option<Tensor<1>>,
+    count: u64,
+}
+
+impl RunningMean {
+    pub fn add(&mut self, value: Tensor<1>) {
+        self.sum = self.sum.take().into_iter().chain([value]).reduce(|sum, value| sum + value);
+        self.count += 1;
+    }
+
+    pub fn value(&self) -> Result<Option<f64>> {
+        let (sum, count) = self.state()?;
+        Ok((count > 0).then(|| f64::from(sum) / count as f64))
+    }
+
+    pub fn state(&self) -> Result<(f32, u64)> {
+        let sum = self.sum.clone().map(download).transpose()?;
+        Ok((sum.map_or(0.0, |sum| sum[0]), self.count))
+    }
+
+    pub fn from_state((sum, count): (f32, u64), device: &Device) -> Self {
+        Self { sum: Some(Tensor::from_floats([sum], device)), count }
+    }
+}

@@ -1,0 +1,212 @@
+//! A batch of worlds, and the checks between a game and its players.
+
+use crate::game::{ActionSpace, Score, Status, Team};
+use crate::game::{Actions, Attention, Game, Observation, Outcome, Rewards, Roster};
+use crate::random::Seed;
+use crate::{Error, Policy, Result, Rng};
+
+/// A game with an episode in progress.
+#[derive(Clone)]
+pub(crate) struct World<G> {
+    pub game: G,
+    pub episode: Episode,
+    pub actions: Actions,
+    pub attention: Attention,
+    pub rewards: Rewards,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Episode {
+    /// The game's chances are apart from the players', so that all policies meet the same ones.
+    game_rng: Rng,
+    players_rng: Rng,
+    pub steps: u64,
+    /// The sum of the first team's rewards.
+    team_return: f64,
+}
+
+impl Episode {
+    fn new(seed: Seed) -> Self {
+        let (game_rng, players_rng) = (seed.child(0).rng(), seed.child(1).rng());
+        Self { game_rng, players_rng, steps: 0, team_return: 0.0 }
+    }
+}
+
+impl<G: Game> World<G> {
+    pub fn new(game: G, roster: &Roster, seed: Seed) -> Result<Self> {
+        let mut world = Self {
+            game,
+            episode: Episode::new(seed),
+            actions: Actions::new(roster),
+            attention: Attention::new(roster),
+            rewards: Rewards::default(),
+            outcome: Outcome::Running,
+        };
+        world.reset(roster, seed)?;
+        Ok(world)
+    }
+
+    pub fn reset(&mut self, roster: &Roster, seed: Seed) -> Result<()> {
+        (self.episode, self.outcome) = (Episode::new(seed), Outcome::Running);
+        self.attention.clear();
+        self.game.reset(&mut self.episode.game_rng);
+        if (0..roster.agent_count()).all(|agent| self.game.status(agent) == Status::Left) {
+            return Err(Error::Game("an episode starts with every agent gone".into()));
+        }
+        Ok(())
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.outcome == Outcome::Running
+    }
+
+    pub fn observe(&self, team: &Team, agent: usize, row: &mut [f32]) -> Result<()> {
+        self.game.observe(agent, &mut Observation::new(&team.observation, row));
+        // A fold has no early exit, and so is vectorised.
+        if row.iter().fold(true, |finite, x| finite & x.is_finite()) {
+            return Ok(());
+        }
+        let place = row.iter().position(|x| !x.is_finite()).unwrap_or_default();
+        Err(Error::Game(format!(
+            "after step {}, number {place} of agent {agent}'s observation is {}",
+            self.episode.steps, row[place]
+        )))
+    }
+
+    pub fn step(&mut self, roster: &Roster) -> Result<()> {
+        self.check_actions(roster)?;
+        self.rewards.payments.clear();
+        self.outcome = self.game.step(&self.actions, &mut self.rewards, &mut self.episode.game_rng);
+        self.episode.steps += 1;
+        for paid in &self.rewards.payments {
+            let nodes = roster.team_of(paid.agent).map(|team| team.observation.nodes);
+            let problem = match (nodes, paid.node) {
+                (None, _) => "who does not exist".to_owned(),
+                (Some(nodes), Some(node)) if node >= nodes => format!("for node {node} of {nodes}"),
+                _ if !paid.amount.is_finite() => format!("a reward of {}", paid.amount),
+                _ => {
+                    if paid.agent < roster.teams[0].agents {
+                        self.episode.team_return += f64::from(paid.amount);
+                    }
+                    continue;
+                }
+            };
+            let (step, agent) = (self.episode.steps, paid.agent);
+            return Err(Error::Game(format!("step {step} pays agent {agent} {problem}")));
+        }
+        Ok(())
+    }
+
+    /// The game's own scores for a finished episode, then those that every game has.
+    pub fn scores(&self, roster: &Roster) -> Vec<Score> {
+        let Episode { steps, team_return, .. } = self.episode;
+        let mut scores = self.game.scores();
+        scores.extend([
+            Score::mean("mean_return", team_return / roster.teams[0].agents as f64),
+            Score::mean("mean_team_return", team_return),
+            Score::mean("mean_steps", steps as f64),
+        ]);
+        scores
+    }
+
+    fn check_actions(&self, roster: &Roster) -> Result<()> {
+        for (index, team) in roster.teams.iter().enumerate() {
+            for agent in roster.agents_of(index).filter(|&a| self.game.status(a) == Status::Acting)
+            {
+                let action = self.actions.continuous(agent);
+                let is_discrete = matches!(team.action, ActionSpace::Discrete(_));
+                let problem = if !team.action.contains(action) {
+                    format!("but must choose {}", team.action)
+                } else if is_discrete && !self.game.allows(agent, self.actions.discrete(agent)) {
+                    "which the game does not allow now".to_owned()
+                } else {
+                    continue;
+                };
+                return Err(Error::Policy(format!("agent {agent} chose {action:?}, {problem}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One agent in one world of a batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Seat {
+    /// The world's place in the batch.
+    pub world: usize,
+    /// The agent's number in its game.
+    pub agent: usize,
+}
+
+/// One team's move in a batch of worlds: what a [`Policy`] reads, and where it writes.
+pub struct Turn<'a, G> {
+    team: &'a Team,
+    seats: &'a [Seat],
+    worlds: &'a mut [World<G>],
+}
+
+impl<'a, G: Game> Turn<'a, G> {
+    /// The team whose move it is.
+    pub fn team(&self) -> &'a Team {
+        self.team
+    }
+
+    /// The agents that must act, world by world. Never empty.
+    pub fn seats(&self) -> &'a [Seat] {
+        self.seats
+    }
+
+    /// What each seat observes, row after row.
+    pub fn observations(&self) -> Result<Vec<f32>> {
+        observe(self.worlds, self.team, self.seats)
+    }
+
+    /// A world's game, its actions to fill in, and a generator for the players' own chances.
+    pub fn world(&mut self, world: usize) -> (&G, &mut Actions, &mut Rng) {
+        let World { game, actions, episode, .. } = &mut self.worlds[world];
+        (game, actions, &mut episode.players_rng)
+    }
+
+    /// Tells replays how much an agent attends to each node of its observation.
+    pub fn set_attention(&mut self, seat: Seat, weights: &[f32]) {
+        self.worlds[seat.world].attention.set(seat.agent, weights);
+    }
+}
+
+/// The agents of `team` that act now.
+pub(crate) fn seats<G: Game>(worlds: &[World<G>], roster: &Roster, team: usize) -> Vec<Seat> {
+    let mut seats = Vec::with_capacity(worlds.len() * roster.teams[team].agents);
+    for (index, world) in worlds.iter().enumerate().filter(|(_, world)| world.is_running()) {
+        let acting = roster.agents_of(team).filter(|&a| world.game.status(a) == Status::Acting);
+        seats.extend(acting.map(|agent| Seat { world: index, agent }));
+    }
+    seats
+}
+
+pub(crate) fn observe<G: Game>(
+    worlds: &[World<G>],
+    team: &Team,
+    seats: &[Seat],
+) -> Result<Vec<f32>> {
+    let width = team.observation.width();
+    let mut rows = vec![0.0; seats.len() * width];
+    for (seat, row) in seats.iter().zip(rows.chunks_exact_mut(width)) {
+        worlds[seat.world].observe(team, seat.agent, row)?;
+    }
+    Ok(rows)
+}
+
+/// Has `policy` choose for `team` in every running world.
+pub(crate) fn decide<G: Game>(
+    worlds: &mut [World<G>],
+    roster: &Roster,
+    team: usize,
+    policy: &mut dyn Policy<G>,
+) -> Result<()> {
+    let seats = seats(worlds, roster, team);
+    if seats.is_empty() {
+        return Ok(());
+    }
+    policy.act(&mut Turn { team: &roster.teams[team], seats: &seats, worlds })
+}

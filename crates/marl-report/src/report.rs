@@ -1,0 +1,77 @@
+//! The HTML page.
+
+use std::path::Path;
+
+use askama::Template;
+use marl_core::evaluation::Evaluation;
+use marl_core::run::{Metrics, RunFolder};
+use marl_core::scene::Colour;
+
+use crate::error::check_output;
+use crate::palette::{LegendEntry, css};
+use crate::plot::Plot;
+use crate::table::distinct;
+use crate::{Error, Replay, Table};
+
+/// A page of results, replays and learning curves. See the [crate's example](crate).
+#[derive(Clone, Debug, Template)]
+#[template(path = "report.html")]
+pub struct Report {
+    title: String,
+    /// The headline, and then every metric.
+    results: Option<[Table; 2]>,
+    replays: Vec<Replay>,
+    runs: Vec<RunEntry>,
+    plots: Vec<Plot>,
+}
+
+#[derive(Clone, Debug)]
+struct RunEntry {
+    legend: LegendEntry,
+    settings: String,
+}
+
+impl Report {
+    /// A page with only a title.
+    pub fn new(title: impl Into<String>) -> Self {
+        let (replays, runs, plots) = Default::default();
+        Self { title: title.into(), results: None, replays, runs, plots }
+    }
+
+    /// Shows these results.
+    pub fn with_results(self, evaluations: &[Evaluation]) -> Self {
+        let tables = [Table::of_headline(evaluations), Table::of_all_metrics(evaluations)];
+        Self { results: Some(tables), ..self }
+    }
+
+    /// Adds a replay, with a player.
+    pub fn with_replay(mut self, replay: Replay) -> Self {
+        self.replays.push(replay);
+        self
+    }
+
+    /// Shows these runs' learning curves and settings.
+    pub fn with_runs(self, runs: &[RunFolder]) -> Result<Self, Error> {
+        let curves = runs.iter().map(RunFolder::metrics).collect::<Result<Vec<_>, _>>()?;
+        let names = distinct(curves.iter().flatten().flat_map(Metrics::names));
+        // The team's return is the agents' mean return again, in other units.
+        let names = names.into_iter().filter(|&name| name != "mean_team_return");
+        let plots = names.map(|name| Plot::new(name, &curves)).collect::<Result<_, _>>()?;
+        let entry = |(index, run): (usize, &RunFolder)| RunEntry {
+            legend: LegendEntry { name: run.name(), colour: css(Colour::Series(index)) },
+            settings: run.settings().to_string(),
+        };
+        Ok(Self { runs: runs.iter().enumerate().map(entry).collect(), plots, ..self })
+    }
+
+    /// Fails now if [`save`](Self::save) would refuse this path.
+    pub fn check_output(path: &Path) -> Result<(), Error> {
+        check_output(path, &["html"]).map(drop)
+    }
+
+    /// Writes the page to a path that ends in `.html`.
+    pub fn save(&self, path: &Path) -> Result<(), Error> {
+        Self::check_output(path)?;
+        Ok(marl_files::write(path, self.render().map_err(Error::drawing)?)?)
+    }
+}
