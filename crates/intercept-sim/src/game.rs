@@ -122,3 +122,62 @@ impl Game for InterceptGame {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use marl_core::Task;
+    use rand::SeedableRng;
+
+    use super::*;
+    use crate::{Player, Vector};
+
+    /// Pursuers that head along +x, and intruders that head back along it.
+    fn position(pursuers: &[[f64; 2]], intruders: &[[f64; 2]]) -> InterceptGame {
+        let mut settings = Intercept { groups: 2, ..Intercept::default() };
+        settings.rules.tag_chance = 1.0;
+        let team = |places: &[[f64; 2]], heading, speed| {
+            places.iter().map(|&place| Player::new(place.into(), heading, speed)).collect()
+        };
+        let mut game = settings.game();
+        game.episode.field.pursuers = team(pursuers, Vector::x(), 1.25);
+        game.episode.field.intruders = team(intruders, -Vector::x(), 1.0);
+        game.episode.sight.look(&game.episode.field);
+        game
+    }
+
+    #[test]
+    fn an_edge_describes_a_groups_nearest_member_in_the_pursuers_frame() {
+        let game =
+            position(&[[20.0, 0.0], [50.0, 20.0]], &[[50.0, 40.0], [52.0, 42.0], [90.0, -90.0]]);
+        let space = game.teams().remove(0).observation;
+        let mut row = vec![f32::NAN; space.width()];
+        game.observe(0, &mut Observation::new(&space, &mut row));
+
+        // The member is 50 away along (0.6, 0.8), and one teammate is 20 from it.
+        let edge = &row[4 + 16 * game.episode.sight.node_of(0)..][..16];
+        let expected = [
+            [0.4, -1.0, 0.0, 1.0 / 3.0],
+            [1.0, 5.0 / 52.0, 0.6, 0.8],
+            [-1.0, 0.0, 0.675, 1.8],
+            [9.0 / 52.0, 1.64f32.sqrt(), 2.0 / 3.0, 0.62],
+            [0.82, 0.2, 0.5, -2.0],
+        ];
+        for (actual, expected) in row[..4].iter().chain(edge).zip(expected.as_flattened()) {
+            assert!((actual - expected).abs() < 1e-5, "{actual} is not {expected} in {row:?}");
+        }
+        assert_eq!(row[36..], [1.0, 1.0]);
+    }
+
+    #[test]
+    fn pursuers_are_paid_for_progress_tags_steps_and_touching() {
+        let mut game =
+            position(&[[50.0, 0.0], [20.0, 0.0], [20.5, 0.0], [0.0, 0.0]], &[[54.0, 0.0]]);
+        game.episode.field.step(&[0.0; 4], &[0.0], &mut Rng::seed_from_u64(0));
+        let mut rewards = Rewards::default();
+        game.pay(&[0, 1, 2, 3], &mut rewards);
+        // Each closes 2.25, and pays 0.05 for the step.
+        for (pursuer, expected) in [20.175, 0.075, 0.075, 0.175].into_iter().enumerate() {
+            assert!((rewards.total(pursuer) - expected).abs() < 1e-5);
+        }
+    }
+}

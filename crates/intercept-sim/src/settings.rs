@@ -224,7 +224,7 @@ impl Variety {
 
 impl Default for Variety {
     fn default() -> Self {
-        Self { fewest_pursuers: 0.5, ..Self::NONE }
+        Self { fewest_pursuers: 0.5, scattered: 0.5, speed_factors: [0.8, 1.3] }
     }
 }
 

@@ -60,6 +60,8 @@ mod device;
 mod replay;
 #[cfg(feature = "learn")]
 pub mod sac;
+#[cfg(all(test, feature = "learn"))]
+mod testing;
 #[cfg(feature = "learn")]
 mod weights;
 

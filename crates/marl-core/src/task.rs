@@ -47,12 +47,12 @@ pub trait Task: Section {
         Overrides::parse(&scenario.settings, name)?.apply(self.clone())
     }
 
-    /// The name of the scenario that these settings already are, `default`, or `custom`.
+    /// `default`, `custom`, or the scenario that turns the default settings into these.
     fn scenario_name(&self) -> &'static str {
         let is_self = |other: &Self| toml::Table::try_from(other) == toml::Table::try_from(self);
         let mut names = Self::scenarios().into_iter().map(|scenario| scenario.name);
         names
-            .find(|name| self.in_scenario(name).is_ok_and(|changed| is_self(&changed)))
+            .find(|name| Self::default().in_scenario(name).is_ok_and(|changed| is_self(&changed)))
             .unwrap_or(if is_self(&Self::default()) { "default" } else { "custom" })
     }
 }

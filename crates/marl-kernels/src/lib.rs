@@ -27,6 +27,7 @@
 
 mod adam;
 mod attention;
+mod buffer;
 mod gaussian;
 mod host;
 mod matmul;

@@ -5,7 +5,14 @@
 //! in registers.
 #![allow(unsafe_code)]
 
+use std::ops::Add;
+
 use pulp::{Arch, Simd, WithSimd};
+
+use wide::f32x4;
+
+use crate::buffer::Buffer;
+use crate::vector::{copy_row, update};
 
 /// The left side of a product: a row-major matrix or its transpose.
 #[derive(Clone, Copy)]
@@ -57,35 +64,35 @@ pub(crate) fn multiply(
 ) {
     assert_eq!(right.len(), left.columns * width);
     assert_eq!(output.len(), left.rows * width);
+    match finish {
+        Finish::Store | Finish::Add => {}
+        Finish::Bias(bias) | Finish::BiasRelu(bias) => assert_eq!(bias.len(), width),
+        Finish::WherePositive(gate) => assert_eq!(gate.len(), output.len()),
+    }
     arch.dispatch(Product { output, left, right, width, finish });
 }
 
 /// The transpose of a row-major matrix.
-pub(crate) fn transpose(arch: Arch, matrix: &[f32], rows: usize, columns: usize) -> Vec<f32> {
-    const BLOCK: usize = 8;
-    let mut output = vec![0.0; matrix.len()];
-    let (whole_rows, whole_columns) = (rows - rows % BLOCK, columns - columns % BLOCK);
-    arch.dispatch(
-        #[inline(always)]
-        || {
-            for row in (0..whole_rows).step_by(BLOCK) {
-                for column in (0..whole_columns).step_by(BLOCK) {
-                    let mut block = [[0.0; BLOCK]; BLOCK];
-                    for (i, line) in block.iter_mut().enumerate() {
-                        line.copy_from_slice(&matrix[(row + i) * columns + column..][..BLOCK]);
-                    }
-                    for j in 0..BLOCK {
-                        let line = block.map(|line| line[j]);
-                        output[(column + j) * rows + row..][..BLOCK].copy_from_slice(&line);
-                    }
-                }
+pub(crate) fn transpose(matrix: &[f32], rows: usize, columns: usize) -> Buffer {
+    let mut output = Buffer::uncleared(matrix.len());
+    let target = &mut *output;
+    let (whole_rows, whole_columns) = (rows - rows % 4, columns - columns % 4);
+    for column in (0..whole_columns).step_by(4) {
+        let mut lines = target[column * rows..].chunks_exact_mut(rows.max(1));
+        let mut lines = [(); 4].map(|()| lines.next().unwrap_or_default().as_chunks_mut::<4>().0);
+        for (block, source) in matrix.chunks_exact(4 * columns).enumerate() {
+            let read =
+                |row: usize| f32x4::from_array(source[row * columns + column..].as_chunks().0[0]);
+            let turned = f32x4::transpose([read(0), read(1), read(2), read(3)]);
+            for (line, values) in lines.iter_mut().zip(turned) {
+                line[block] = values.to_array();
             }
-        },
-    );
+        }
+    }
     for row in 0..rows {
         let done = if row < whole_rows { whole_columns } else { 0 };
         for column in done..columns {
-            output[column * rows + row] = matrix[row * columns + column];
+            target[column * rows + row] = matrix[row * columns + column];
         }
     }
     output
@@ -99,159 +106,165 @@ struct Product<'a> {
     finish: Finish<'a>,
 }
 
-/// A few vectors' worth of the right side's columns.
-#[derive(Clone, Copy)]
-struct Panel<'a> {
-    values: &'a [f32],
-    stride: usize,
-    first_column: usize,
-    /// Fewer than the vectors hold only in the last, padded panel.
-    columns: usize,
-}
-
 impl WithSimd for Product<'_> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
-        let (lanes, depth, width) = (S::F32_LANES, self.left.columns, self.width);
-        let most_vectors = if S::REGISTER_COUNT >= 32 { 4 } else { 2 };
-        for first_column in (0..width).step_by(most_vectors * lanes) {
-            let columns = (width - first_column).min(most_vectors * lanes);
-            let vectors = columns.div_ceil(lanes);
-            let mut padded = Vec::new();
-            let (values, stride) = if columns % lanes == 0 {
-                (self.right.get(first_column..).unwrap_or_default(), width)
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { output, left, right, width, finish } = self;
+        let panel_width = if S::REGISTER_COUNT >= 32 { 4 } else { 2 } * S::F32_LANES;
+        for first in (0..width).step_by(panel_width) {
+            let columns = (width - first).min(panel_width);
+            let padded = columns.next_multiple_of(S::F32_LANES);
+            let (mut padded_right, mut padded_output) = (None, None);
+            let mut panel = if columns == padded {
+                Product { output, left, right, width, finish }
             } else {
-                // Masked loads are slow in the inner loop of some processors.
-                padded.resize(depth * vectors * lanes, 0.0);
-                let rows = padded.chunks_exact_mut(vectors * lanes);
-                for (padded, row) in rows.zip(self.right.chunks_exact(width)) {
-                    padded[..columns].copy_from_slice(&row[first_column..]);
+                // Masked loads are slow on some processors, so ragged columns work on a copy.
+                let padded_right = padded_right.insert(Buffer::zeros(left.columns * padded));
+                let padded_output = padded_output.insert(Buffer::uncleared(left.rows * padded));
+                for (copy, row) in padded_right.chunks_exact_mut(padded).zip(right.chunks(width)) {
+                    copy_row(&mut copy[..columns], &row[first..]);
                 }
-                (padded.as_slice(), vectors * lanes)
+                let (output, right) = (&mut **padded_output, &**padded_right);
+                Product { output, left, right, width: padded, finish: Finish::Store }
             };
-            let panel = Panel { values, stride, first_column, columns };
+            let start = if columns == padded { first } else { 0 };
             // As many rows at once as the registers hold.
-            match vectors {
-                4 => self.panel::<S, 6, 4>(simd, panel),
-                3 => self.panel::<S, 8, 3>(simd, panel),
-                2 if most_vectors == 4 => self.panel::<S, 8, 2>(simd, panel),
-                2 => self.panel::<S, 6, 2>(simd, panel),
-                _ => self.panel::<S, 8, 1>(simd, panel),
+            match padded / S::F32_LANES {
+                4 => panel.fill::<S, 6, 4>(simd, start),
+                3 => panel.fill::<S, 8, 3>(simd, start),
+                2 if S::REGISTER_COUNT >= 32 => panel.fill::<S, 8, 2>(simd, start),
+                2 => panel.fill::<S, 6, 2>(simd, start),
+                _ => panel.fill::<S, 8, 1>(simd, start),
+            }
+            for (row, sums) in
+                padded_output.as_deref().unwrap_or_default().chunks_exact(padded).enumerate()
+            {
+                finish.apply_to_row(
+                    &mut output[row * width..][first..width],
+                    sums,
+                    row * width,
+                    first,
+                );
             }
         }
     }
 }
 
-impl Product<'_> {
+impl Finish<'_> {
+    /// Finishes the columns from `first` on, in the row that starts at `start`.
     #[inline(always)]
-    fn panel<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, panel: Panel) {
+    fn apply_to_row(self, output: &mut [f32], sums: &[f32], start: usize, first: usize) {
+        let columns = output.len();
+        match self {
+            Self::Add => update(output, &sums[..columns], f32::add),
+            _ => copy_row(output, &sums[..columns]),
+        }
+        match self {
+            Self::Store | Self::Add => {}
+            Self::Bias(bias) => update(output, &bias[first..], f32::add),
+            Self::BiasRelu(bias) => update(output, &bias[first..], |sum, b| (sum + b).max(0.0)),
+            Self::WherePositive(gate) => {
+                let gate = &gate[start + first..][..columns];
+                update(output, gate, |sum, gate| if gate > 0.0 { sum } else { 0.0 });
+            }
+        }
+    }
+}
+
+// Indexed loops with constant bounds and no branch unroll, which keeps the sums in registers.
+#[allow(clippy::needless_range_loop)]
+impl Product<'_> {
+    /// Works out `VECTORS` vectors of columns, from `column` on.
+    #[inline(always)]
+    fn fill<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, column: usize) {
         let mut row = 0;
         while row + ROWS <= self.left.rows {
-            self.tile::<S, ROWS, VECTORS>(simd, panel, row);
+            self.tile::<S, ROWS, VECTORS>(simd, row, column);
             row += ROWS;
         }
         while row + 2 <= self.left.rows {
-            self.tile::<S, 2, VECTORS>(simd, panel, row);
+            self.tile::<S, 2, VECTORS>(simd, row, column);
             row += 2;
         }
         if row < self.left.rows {
-            self.tile::<S, 1, VECTORS>(simd, panel, row);
+            self.tile::<S, 1, VECTORS>(simd, row, column);
         }
     }
 
-    // Indexed loops over constant bounds unroll reliably, which keeps the sums in registers.
-    #[allow(clippy::needless_range_loop)]
     #[inline(always)]
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
         &mut self,
         simd: S,
-        panel: Panel,
-        first_row: usize,
+        row: usize,
+        column: usize,
     ) {
         let Left { values, rows, columns: depth, row_stride, column_stride } = self.left;
-        let lanes = S::F32_LANES;
-        assert!(first_row + ROWS <= rows);
-        assert!(depth == 0 || (depth - 1) * panel.stride + VECTORS * lanes <= panel.values.len());
+        let (lanes, width, zero) = (S::F32_LANES, self.width, simd.splat_f32s(0.0));
+        assert!(row + ROWS <= rows && column + VECTORS * lanes <= width);
 
-        let zero = simd.splat_f32s(0.0);
         let mut sums = [[zero; VECTORS]; ROWS];
         for k in 0..depth {
             let mut right = [zero; VECTORS];
             for v in 0..VECTORS {
-                // SAFETY: the second assertion covers the last vector of the last row.
-                right[v] = unsafe {
-                    let start = panel.values.as_ptr().add(k * panel.stride + v * lanes);
-                    start.cast::<S::f32s>().read_unaligned()
-                };
+                // SAFETY: `right` has `depth` rows of `width`, and the columns were just checked.
+                right[v] = unsafe { load::<S>(self.right, k * width + column + v * lanes) };
             }
             for r in 0..ROWS {
-                let index = (first_row + r) * row_stride + k * column_stride;
                 // SAFETY: the row and column are in range, and `Left::new` checked the length.
-                let left = simd.splat_f32s(unsafe { *values.get_unchecked(index) });
+                let left =
+                    unsafe { values.get_unchecked((row + r) * row_stride + k * column_stride) };
                 for v in 0..VECTORS {
-                    sums[r][v] = simd.mul_add_e_f32s(left, right[v], sums[r][v]);
+                    sums[r][v] = simd.mul_add_e_f32s(simd.splat_f32s(*left), right[v], sums[r][v]);
                 }
             }
         }
 
-        if panel.columns == VECTORS * lanes {
-            let whole = Panel { columns: VECTORS * lanes, ..panel };
-            self.write(simd, sums, whole, first_row);
-        } else {
-            self.write(simd, sums, panel, first_row);
-        }
-    }
-
-    #[inline(always)]
-    fn write<S: Simd, const ROWS: usize, const VECTORS: usize>(
-        &mut self,
-        simd: S,
-        sums: [[S::f32s; VECTORS]; ROWS],
-        Panel { first_column, columns, .. }: Panel,
-        first_row: usize,
-    ) {
-        let zero = simd.splat_f32s(0.0);
-        for (r, sums) in sums.iter().enumerate() {
-            let start = (first_row + r) * self.width + first_column;
-            let output = &mut self.output[start..][..columns];
-            let other = match self.finish {
-                Finish::Store | Finish::Add => &[],
-                Finish::Bias(bias) | Finish::BiasRelu(bias) => &bias[first_column..][..columns],
-                Finish::WherePositive(gate) => &gate[start..][..columns],
+        // Replaces each sum, given `other`'s vector at the same place. A stride of 0 repeats a row.
+        macro_rules! combine {
+            ($values:expr, $stride:expr, |$sum:ident, $other:ident| $result:expr) => {
+                for r in 0..ROWS {
+                    for v in 0..VECTORS {
+                        let index = (row + r) * $stride + column + v * lanes;
+                        // SAFETY: `multiply` checked that it is a row, or has the output's shape.
+                        let ($sum, $other) = (sums[r][v], unsafe { load::<S>($values, index) });
+                        sums[r][v] = $result;
+                    }
+                }
             };
-            for (v, &sum) in sums.iter().enumerate() {
-                let value = match self.finish {
-                    Finish::Store => sum,
-                    Finish::Add => simd.add_f32s(sum, load(simd, output, v)),
-                    Finish::Bias(_) => simd.add_f32s(sum, load(simd, other, v)),
-                    Finish::BiasRelu(_) => {
-                        simd.max_f32s(zero, simd.add_f32s(sum, load(simd, other, v)))
-                    }
-                    Finish::WherePositive(_) => {
-                        let positive = simd.greater_than_f32s(load(simd, other, v), zero);
-                        simd.select_f32s(positive, sum, zero)
-                    }
-                };
-                let (vectors, rest) = S::as_mut_simd_f32s(output);
-                match vectors.get_mut(v) {
-                    Some(vector) => *vector = value,
-                    None => simd.partial_store_f32s(rest, value),
+        }
+        match self.finish {
+            Finish::Store => {}
+            Finish::Add => combine!(self.output, width, |sum, old| simd.add_f32s(sum, old)),
+            Finish::Bias(bias) => combine!(bias, 0, |sum, bias| simd.add_f32s(sum, bias)),
+            Finish::BiasRelu(bias) => {
+                combine!(bias, 0, |sum, bias| simd.max_f32s(zero, simd.add_f32s(sum, bias)))
+            }
+            Finish::WherePositive(gate) => combine!(gate, width, |sum, gate| {
+                simd.select_f32s(simd.greater_than_f32s(gate, zero), sum, zero)
+            }),
+        }
+        for r in 0..ROWS {
+            for v in 0..VECTORS {
+                // SAFETY: the output has `rows` rows of `width`, and the tile lies within them.
+                unsafe {
+                    let place =
+                        self.output.as_mut_ptr().add((row + r) * width + column + v * lanes);
+                    place.cast::<S::f32s>().write_unaligned(sums[r][v]);
                 }
             }
         }
     }
 }
 
-/// A row's `index`th vector, which may be the last and partial one.
+/// # Safety
+/// `values` must hold a whole vector from `index` on.
 #[inline(always)]
-fn load<S: Simd>(simd: S, row: &[f32], index: usize) -> S::f32s {
-    let (vectors, rest) = S::as_simd_f32s(row);
-    match vectors.get(index) {
-        Some(&vector) => vector,
-        None => simd.partial_load_f32s(rest),
-    }
+unsafe fn load<S: Simd>(values: &[f32], index: usize) -> S::f32s {
+    debug_assert!(index + S::F32_LANES <= values.len());
+    // SAFETY: by the caller's promise.
+    unsafe { values.as_ptr().add(index).cast::<S::f32s>().read_unaligned() }
 }
 
 #[cfg(test)]
@@ -273,7 +286,7 @@ mod tests {
     fn check(arch: Arch, rows: usize, depth: usize, width: usize) {
         let (left, right) = (random_values(rows * depth, 1), random_values(depth * width, 2));
         let (bias, old) = (random_values(width, 3), random_values(rows * width, 4));
-        let flipped = transpose(arch, &left, rows, depth);
+        let flipped = transpose(&left, rows, depth);
         let sides = [Left::new(&left, rows, depth), Left::new(&flipped, depth, rows).transposed()];
         let finishes: [(Finish, &dyn Fn(f32, usize) -> f32); 5] = [
             (Finish::Store, &|sum, _| sum),

@@ -23,6 +23,16 @@ pub(crate) fn update(output: &mut [f32], input: &[f32], combine: impl Fn(f32, f3
     }
 }
 
+/// Copies without the call to `memcpy`, which costs more than a row of one or two numbers.
+#[inline(always)]
+pub(crate) fn copy_row(output: &mut [f32], input: &[f32]) {
+    match (output, input) {
+        ([a], [x]) => *a = *x,
+        ([a, b], [x, y]) => (*a, *b) = (*x, *y),
+        (output, input) => output.copy_from_slice(input),
+    }
+}
+
 /// `output += scale * input`
 #[inline(always)]
 pub(crate) fn add_scaled(output: &mut [f32], scale: f32, input: &[f32]) {

@@ -29,6 +29,8 @@ pub struct SacAgent<E: Encoder> {
     actor: Trained<Mlp>,
     critic: Trained<Critic<E>>,
     target: Critic<E>,
+    /// The running average of the encoder and the actor.
+    average: (E, Mlp),
     log_temperature: Trained<Param<Tensor<1>>>,
     replay: Replay,
     critic_loss: RunningMean,
@@ -49,6 +51,7 @@ pub(super) struct AgentState<'a> {
     actor: TrainedState,
     critic: TrainedState,
     target: Weights,
+    average: Weights,
     log_temperature: TrainedState,
     means: [(f32, u64); 2],
     counters: Counters,
@@ -68,6 +71,7 @@ impl<E: Encoder> SacAgent<E> {
         // A temperature of zero still needs a finite logarithm.
         let log_temperature = Param::from_data([settings.temperature.ln().max(-200.0)], &device);
         Ok(Self {
+            average: (critic.encoder.clone(), actor.clone()),
             actor: Trained::new(actor, settings.learning_rate),
             target: critic.clone(),
             critic: Trained::new(critic, settings.learning_rate),
@@ -134,6 +138,10 @@ impl<E: Encoder> SacAgent<E> {
             }
             self.entropy.add(entropy);
             blend(&mut self.target, &self.critic.module, self.settings.target_rate as f32);
+            // At first it follows more closely, so that it does not trail the untrained weights.
+            let early = 8.0 / (self.counters.updates / self.settings.actor_period + 8) as f64;
+            let latest = self.latest();
+            blend(&mut self.average, &latest, self.settings.average_rate.max(early) as f32);
         }
     }
 
@@ -149,14 +157,9 @@ impl<E: Encoder> SacAgent<E> {
         Err(Error::Diverged(format!("the critics' loss is {loss:.1e} after {updates} updates")))
     }
 
-    /// The policy as it stands, without exploration.
+    /// The averaged policy, without exploration.
     pub fn policy(&self) -> SacPolicy<E> {
-        SacPolicy {
-            blueprint: self.blueprint.clone(),
-            encoder: self.critic.module.encoder.clone(),
-            actor: self.actor.module.clone(),
-            device: self.device.clone(),
-        }
+        self.policy_of(self.average.clone())
     }
 
     /// `updates` and `temperature`, and the mean `critic_loss` and `entropy` since the last call.
@@ -169,6 +172,14 @@ impl<E: Encoder> SacAgent<E> {
             metrics.extend(std::mem::take(mean).value()?.map(|value| (name, value)));
         }
         Ok(metrics)
+    }
+
+    fn latest(&self) -> (E, Mlp) {
+        (self.critic.module.encoder.clone(), self.actor.module.clone())
+    }
+
+    fn policy_of(&self, (encoder, actor): (E, Mlp)) -> SacPolicy<E> {
+        SacPolicy { blueprint: self.blueprint.clone(), encoder, actor, device: self.device.clone() }
     }
 
     /// On the CPU, each thread takes parts of the batch through the whole update, which keeps their
@@ -213,6 +224,7 @@ impl<E: Encoder> SacAgent<E> {
             actor: self.actor.state()?,
             critic: self.critic.state()?,
             target: Weights::of(&self.target)?,
+            average: Weights::of(&self.average)?,
             log_temperature: self.log_temperature.state()?,
             means: [self.critic_loss.state()?, self.entropy.state()?],
             counters: self.counters.clone(),
@@ -224,6 +236,7 @@ impl<E: Encoder> SacAgent<E> {
         self.actor.restore(state.actor)?;
         self.critic.restore(state.critic)?;
         state.target.load_into(&mut self.target)?;
+        state.average.load_into(&mut self.average)?;
         self.log_temperature.restore(state.log_temperature)?;
         [self.critic_loss, self.entropy] =
             state.means.map(|mean| RunningMean::from_state(mean, &self.device));
@@ -243,7 +256,7 @@ impl<E: Encoder> Explorer for SacAgent<E> {
         let (width, actions) = (self.blueprint.observation.width(), self.blueprint.action.width());
         let noise = self.draw_noise(observations.len() / width * actions);
         let noise = upload(noise, actions, &self.device);
-        let policy = self.policy();
+        let policy = self.policy_of(self.latest());
         let mut choices = policy
             .choose(observations.to_vec(), width, |head| squashed_gaussian(head, noise).actions)?;
         if !choices.actions.iter().all(|action| action.is_finite()) {

@@ -32,6 +32,9 @@ pub struct SacSettings {
     pub target_rate: f64,
     /// The actor, the temperature and the targets change at every this many updates.
     pub actor_period: u64,
+    /// The policy that is evaluated and saved is a running average of the one that explores. It
+    /// moves this share of the way at each of the actor's updates; 1 means no averaging.
+    pub average_rate: f64,
     /// Whether per-node rewards are weighted by attention, or count in full.
     pub weigh_rewards: bool,
     /// The networks' sizes.
@@ -54,6 +57,7 @@ impl Default for SacSettings {
             target_entropy: -1.0,
             target_rate: 0.02,
             actor_period: 2,
+            average_rate: 0.005,
             weigh_rewards: true,
             network: NetworkSettings::default(),
         }
@@ -77,6 +81,7 @@ impl Section for SacSettings {
         within("learner.target_entropy", self.target_entropy, -100.0..=100.0)?;
         within("learner.target_rate", self.target_rate, positive(1.0))?;
         within("learner.actor_period", self.actor_period, 1..)?;
+        within("learner.average_rate", self.average_rate, positive(1.0))?;
         self.network.check()
     }
 }

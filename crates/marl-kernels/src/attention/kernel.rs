@@ -8,6 +8,7 @@ use std::ops::Range;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::{AttentionShape, SLOPE};
+use crate::buffer::Buffer;
 use crate::matmul::{Finish, Left, multiply, transpose};
 use crate::row_op::RowOp;
 use crate::vector::{add_rows, add_scaled, dot, update};
@@ -28,8 +29,8 @@ pub(super) struct Packed {
     slots: Vec<usize>,
     /// Each row's packed edges.
     rows: Vec<Range<usize>>,
-    edges: Vec<f32>,
-    embedded: Vec<f32>,
+    edges: Buffer,
+    embedded: Buffer,
     /// `[rows, nodes, heads]`
     pub weights: Vec<f32>,
 }
@@ -44,11 +45,11 @@ impl AttentionKernel {
             start..slots.len()
         });
         let rows = rows.collect();
-        let mut packed = Vec::with_capacity(slots.len() * self.shape.edge);
-        for &slot in &slots {
-            packed.extend_from_slice(&edges[span(slot, self.shape.edge)]);
+        let mut packed = Buffer::uncleared(slots.len() * self.shape.edge);
+        for (&slot, copy) in slots.iter().zip(packed.chunks_exact_mut(self.shape.edge)) {
+            copy.copy_from_slice(&edges[span(slot, self.shape.edge)]);
         }
-        let embedded = vec![0.0; slots.len() * self.shape.embedding()];
+        let embedded = Buffer::uncleared(slots.len() * self.shape.embedding());
         let weights = vec![0.0; mask.len() * self.shape.heads];
         Packed { slots, rows, edges: packed, embedded, weights }
     }
@@ -76,7 +77,7 @@ impl RowOp<4> for AttentionKernel {
         let weights = &parameters[shape.edge_weights()];
         multiply(arch, &mut packed.embedded, left, weights, embedding, Finish::Store);
 
-        let mut shifts = vec![0.0; rows * embedding];
+        let mut shifts = Buffer::uncleared(rows * embedding);
         let (weights, bias) = (&parameters[shape.own_weights()], &parameters[shape.bias()]);
         let left = Left::new(own, rows, shape.own);
         multiply(arch, &mut shifts, left, weights, embedding, Finish::Bias(bias));
@@ -105,7 +106,7 @@ impl RowOp<4> for AttentionKernel {
         let count = packed.slots.len();
 
         if let Some(gradient) = parameter_gradient {
-            let mut through = |range, input: Left, delta| {
+            let mut through = |range, input: Left, delta: &[f32]| {
                 let weights = &mut gradient[range];
                 multiply(arch, weights, input.transposed(), delta, embedding, Finish::Store);
             };
@@ -117,8 +118,8 @@ impl RowOp<4> for AttentionKernel {
 
         let pass_down = |delta: &[f32], weights: Range<usize>, width: usize| {
             let delta_rows = delta.len() / embedding;
-            let weights = transpose(arch, &parameters[weights], width, embedding);
-            let mut lower = vec![0.0; delta_rows * width];
+            let weights = transpose(&parameters[weights], width, embedding);
+            let mut lower = Buffer::uncleared(delta_rows * width);
             let delta = Left::new(delta, delta_rows, embedding);
             multiply(arch, &mut lower, delta, &weights, width, Finish::Store);
             lower
@@ -206,9 +207,9 @@ struct Unpool<'a> {
 
 /// Gradients of the projected edges, the rows' shifts and the score weights.
 struct Deltas {
-    embedded: Vec<f32>,
-    shifts: Vec<f32>,
-    scorer: Vec<f32>,
+    embedded: Buffer,
+    shifts: Buffer,
+    scorer: Buffer,
 }
 
 impl WithSimd for Unpool<'_> {
@@ -219,9 +220,9 @@ impl WithSimd for Unpool<'_> {
         let Self { shape, packed, scorer, output_gradient, mut edges_gradient } = self;
         let AttentionShape { heads, width, .. } = shape;
         let mut deltas = Deltas {
-            embedded: vec![0.0; packed.embedded.len()],
-            shifts: vec![0.0; packed.rows.len() * shape.embedding()],
-            scorer: vec![0.0; shape.embedding()],
+            embedded: Buffer::zeros(packed.embedded.len()),
+            shifts: Buffer::zeros(packed.rows.len() * shape.embedding()),
+            scorer: Buffer::zeros(shape.embedding()),
         };
         let mut weight_deltas = vec![0.0; packed.slots.len()];
         let outputs = output_gradient.chunks_exact(shape.output_width());

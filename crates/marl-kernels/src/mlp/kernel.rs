@@ -3,9 +3,10 @@
 use pulp::Arch;
 
 use super::layout::Layout;
+use crate::buffer::Buffer;
 use crate::matmul::{Finish, Left, multiply, transpose};
 use crate::row_op::RowOp;
-use crate::vector::add_rows;
+use crate::vector::{add_rows, copy_row};
 
 #[derive(Debug)]
 pub(super) struct MlpKernel {
@@ -15,7 +16,7 @@ pub(super) struct MlpKernel {
 
 impl RowOp<2> for MlpKernel {
     /// The hidden activations of each member, layer by layer.
-    type Saved = Vec<Vec<Vec<f32>>>;
+    type Saved = Vec<Vec<Buffer>>;
 
     fn output_width(&self) -> usize {
         self.layout.members().len() * self.layout.outputs()
@@ -25,20 +26,20 @@ impl RowOp<2> for MlpKernel {
         let [input, parameters] = inputs;
         let width = self.layout.outputs();
         let members = self.layout.members().enumerate().map(|(member, layers)| {
-            let mut activations: Vec<Vec<f32>> = Vec::with_capacity(layers.len());
+            let mut activations: Vec<Buffer> = Vec::with_capacity(layers.len());
             for (depth, layer) in layers.iter().enumerate() {
-                let below = activations.last().map_or(input, Vec::as_slice);
+                let below = activations.last().map_or(input, |below| below);
                 let below = Left::new(below, rows, layer.inputs);
                 let (weights, bias) = (&parameters[layer.weights()], &parameters[layer.bias()]);
                 let is_hidden = depth + 1 < layers.len();
                 let finish = if is_hidden { Finish::BiasRelu(bias) } else { Finish::Bias(bias) };
-                let mut above = vec![0.0; rows * layer.outputs];
+                let mut above = Buffer::uncleared(rows * layer.outputs);
                 multiply(self.arch, &mut above, below, weights, layer.outputs, finish);
                 activations.push(above);
             }
             let top = activations.pop().expect("a network has a layer");
             for (row, top) in output.chunks_exact_mut(self.output_width()).zip(top.chunks(width)) {
-                row[member * width..][..width].copy_from_slice(top);
+                copy_row(&mut row[member * width..][..width], top);
             }
             activations
         });
@@ -55,9 +56,10 @@ impl RowOp<2> for MlpKernel {
     ) {
         let (arch, width) = (self.arch, self.layout.outputs());
         for (member, (layers, hidden)) in self.layout.members().zip(saved).enumerate() {
-            let mut delta = Vec::with_capacity(rows * width);
-            for row in output_gradient.chunks_exact(self.output_width()) {
-                delta.extend_from_slice(&row[member * width..][..width]);
+            let mut delta = Buffer::uncleared(rows * width);
+            let above = output_gradient.chunks_exact(self.output_width());
+            for (delta, row) in delta.chunks_exact_mut(width).zip(above) {
+                copy_row(delta, &row[member * width..][..width]);
             }
             for (depth, layer) in layers.iter().enumerate().rev() {
                 let below = if depth == 0 { input } else { &hidden[depth - 1] };
@@ -72,12 +74,12 @@ impl RowOp<2> for MlpKernel {
                 }
                 let pass_down = |output: &mut [f32], finish| {
                     let weights = &parameters[layer.weights()];
-                    let weights = transpose(arch, weights, layer.inputs, layer.outputs);
+                    let weights = transpose(weights, layer.inputs, layer.outputs);
                     let delta = Left::new(&delta, rows, layer.outputs);
                     multiply(arch, output, delta, &weights, layer.inputs, finish);
                 };
                 if depth > 0 {
-                    let mut lower = vec![0.0; below.len()];
+                    let mut lower = Buffer::uncleared(below.len());
                     pass_down(&mut lower, Finish::WherePositive(below));
                     delta = lower;
                 } else if let Some(gradient) = input_gradient.as_deref_mut() {

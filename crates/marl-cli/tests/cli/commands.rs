@@ -1,0 +1,119 @@
+use crate::{SMALL, Shell, assert_refused};
+
+#[test]
+fn a_run_is_trained_evaluated_watched_and_reported() {
+    let shell = Shell::new();
+    let [first, second] =
+        ["", "--algo sac"].map(|more| shell.run(&format!("{SMALL} --steps 600 {more}")));
+    let (first, second) = (first.trim(), second.trim());
+    assert!(first.ends_with("intercept-1") && second.ends_with("intercept-2"));
+
+    let lines = shell.json(&format!(
+        "eval intercept --policy {first} --policy assign --scenario 15v10 --scenario weave --episodes 20"
+    ));
+    let names: Vec<_> = lines.iter().map(|line| [&line["policy"], &line["scenario"]]).collect();
+    assert_eq!(
+        names,
+        [[first, "15v10"], ["assign", "15v10"], [first, "weave"], ["assign", "weave"]]
+    );
+    for key in ["success_rate", "mean_return", "mean_steps", "mean_tagged"] {
+        let [low, high] = [0, 1].map(|end| lines[0][format!("{key}_ci")][end].as_f64().unwrap());
+        assert!((low..=high).contains(&lines[0][key].as_f64().unwrap()));
+    }
+    assert_eq!(
+        (lines[3]["episodes"].as_u64(), lines[3]["mean_tagged"].as_f64()),
+        (Some(20), Some(10.0))
+    );
+
+    shell.run(&format!("watch intercept --policy {first} --out replay.html"));
+    assert!(String::from_utf8(shell.read("replay.html")).unwrap().contains(">attention<"));
+    shell.run(&format!("report {first} {second} --episodes 10"));
+    let page = String::from_utf8(shell.read("report.html")).unwrap();
+    assert!([first, second, "assign-lead", "Critic loss"].iter().all(|text| page.contains(text)));
+
+    // Attention takes any number of groups; a flat network does not.
+    shell.run(&format!("eval intercept --policy {first} --set game.groups=3 --episodes 2"));
+    let line = format!("eval intercept --policy {second} --set game.groups=3");
+    assert_refused(&mut shell.command(&line), "another observation layout");
+}
+
+#[test]
+fn evaluation_starts_from_a_runs_saved_settings() {
+    let shell = Shell::new();
+    shell.run(&format!("{SMALL} --steps 4 --set game.rules.max_steps=3 --out short"));
+    for line in shell.json("eval intercept --policy random --policy short --episodes 5") {
+        assert_eq!(
+            (line["mean_steps"].as_f64(), line["scenario"].as_str()),
+            (Some(3.0), Some("custom"))
+        );
+    }
+}
+
+#[test]
+fn saved_settings_repeat_a_run_as_windows_saves_them() {
+    let shell = Shell::new();
+    shell.run(&format!("{SMALL} --steps 400 --seed 5 --algo sac --out first"));
+    let text = String::from_utf8(shell.read("first/settings.toml")).unwrap();
+    shell.write("copy.toml", &format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    shell.run("train intercept --config copy.toml --out second");
+    assert!(shell.read("first/policy.bin") == shell.read("second/policy.bin"));
+}
+
+#[test]
+fn the_paper_preset_has_the_papers_settings() {
+    let shell = Shell::new();
+    shell.run(
+        "train intercept --preset paper --steps 1 --set run.evaluation_episodes=0 --out paper",
+    );
+    let settings: toml::Table = toml::from_slice(&shell.read("paper/settings.toml")).unwrap();
+    let learner = &settings["learner"];
+    assert_eq!(learner["network"]["hidden"].to_string(), "[256, 256]");
+    let keys = ["learning_rate", "batch", "replay", "discount", "temperature", "target_rate"];
+    assert_eq!(
+        keys.map(|key| learner[key].to_string()),
+        ["0.0001", "4096", "1536000", "0.99", "0.2", "0.02"]
+    );
+}
+
+#[test]
+fn list_names_what_there_is() {
+    let text = Shell::new().run("list");
+    for name in ["intercept", "gat-sac", "assign-lead", "dodge100", "run.checkpoint_seconds"] {
+        assert!(text.contains(name), "{name} is missing");
+    }
+}
+
+#[test]
+fn bad_input_is_named_and_leaves_nothing_behind() {
+    let shell = Shell::new();
+    shell.write("typo.toml", "[learner]\nbacth = 3");
+    shell.write("broken.toml", "seed = 1\n[game");
+    for (line, expected) in [
+        ("train intercep", "no task `intercep`; choose from intercept"),
+        ("train intercept --algo ppo", "no algorithm `ppo`"),
+        ("train intercept --preset big", "no preset `big`"),
+        ("train intercept --set game.pursuer=3", "did you mean `game.pursuers`?"),
+        ("train intercept --set tag_range=3", "did you mean `game.rules.tag_range`?"),
+        ("train intercept --set game.pursuers", "not of the form KEY=VALUE"),
+        ("train intercept --set game.pursuers=many", "`game.pursuers` cannot be \"many\""),
+        ("train intercept --set game.pursuers=0", "is 0, but must be at least 1 and at most 2000"),
+        ("train intercept --set learner.discount=nan", "`learner.discount` is NaN"),
+        ("train intercept --set learner.replay=9999999999", "`learner.replay` is 9999999999"),
+        ("train intercept --config typo.toml", "typo.toml: there is no setting `learner.bacth`"),
+        ("train intercept --config broken.toml", "line 2"),
+        ("train intercept --config missing.toml", "cannot read missing.toml"),
+        ("train intercept --seconds 0", "`--seconds` is 0"),
+        ("train intercept --out typo.toml", "cannot create typo.toml"),
+        ("train --resume .", "not a run folder"),
+        ("eval intercept --policy best", "no policy `best`"),
+        ("eval intercept --scenario 20v10 --scenario 9v9 --json", "no scenario `9v9`"),
+        ("eval intercept --episodes 0", "`episodes` is 0"),
+        ("eval intercept --set learner.batch=1", "only `game.*`"),
+        ("watch intercept --out typo.toml", "must end in .html"),
+        ("watch intercept --out missing/replay.gif", "cannot write missing"),
+    ] {
+        assert_refused(&mut shell.command(line), expected);
+    }
+    let left = std::fs::read_dir(shell.0.path().join("runs")).into_iter().flatten();
+    assert_eq!(left.count(), 0);
+}
