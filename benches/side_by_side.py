@@ -38,4 +38,6 @@ def compare(title: str, ours: Callable[[], float], peers: Mapping[str, Callable[
     for name, theirs in times.items():
         ratios = [their / our for their, our in zip(theirs, our_times, strict=True)]
         spread = f"{min(ratios):.1f}-{max(ratios):.1f}"
-        print(f"  {name:<16}{median(theirs):10.4g} ms  {median(ratios):.1f}x ({spread})", flush=True)
+        print(
+            f"  {name:<16}{median(theirs):10.4g} ms  {median(ratios):.1f}x ({spread})", flush=True
+        )

@@ -69,6 +69,8 @@ class Sac:
         self.actor_weights = list(self.actor.parameters())
         self.critic_weights = list(self.critic.parameters())
         self.target_weights: list[Tensor] = list(self.target.parameters())
+        self.policy_weights: list[Tensor] = [*encoder.parameters(), *self.actor_weights]
+        self.average_weights = [weights.detach().clone() for weights in self.policy_weights]
         self.actor_adam = torch.optim.Adam(self.actor_weights, rate, fused=True)
         self.critic_adam = torch.optim.Adam(self.critic_weights, rate, fused=True)
 
@@ -119,6 +121,8 @@ class Sac:
             with torch.no_grad():
                 rate = self.settings["target_rate"]
                 torch._foreach_lerp_(self.target_weights, list(self.critic_weights), rate)
+                rate = self.settings["average_rate"]
+                torch._foreach_lerp_(self.average_weights, self.policy_weights, rate)
 
     def cycle(self) -> int:
         period: int = self.settings["actor_period"]

@@ -215,16 +215,29 @@ pub struct Variety {
     pub scattered: f64,
     /// Each episode multiplies the intruders' speed by a factor from this range.
     pub speed_factors: [f64; 2],
+    /// Each episode draws its chance of a tag, from this share of `game.rules.tag_chance` up to
+    /// all. Frequent misses teach spare pursuers to stay behind.
+    pub lowest_tag_chance: f64,
 }
 
 impl Variety {
     /// Every episode by the settings.
-    pub const NONE: Self = Self { fewest_pursuers: 1.0, scattered: 0.0, speed_factors: [1.0; 2] };
+    pub const NONE: Self = Self {
+        fewest_pursuers: 1.0,
+        scattered: 0.0,
+        speed_factors: [1.0; 2],
+        lowest_tag_chance: 1.0,
+    };
 }
 
 impl Default for Variety {
     fn default() -> Self {
-        Self { fewest_pursuers: 0.5, scattered: 0.5, speed_factors: [0.8, 1.3] }
+        Self {
+            fewest_pursuers: 0.5,
+            scattered: 0.5,
+            speed_factors: [0.8, 1.3],
+            lowest_tag_chance: 0.6,
+        }
     }
 }
 
@@ -232,6 +245,7 @@ impl Section for Variety {
     fn check(&self) -> Result<()> {
         let [slowest, fastest] = self.speed_factors;
         within("game.training.fewest_pursuers", self.fewest_pursuers, positive(1.0))?;
+        within("game.training.lowest_tag_chance", self.lowest_tag_chance, 0.0..=1.0)?;
         within("game.training.scattered", self.scattered, 0.0..=1.0)?;
         within("game.training.speed_factors", slowest, 0.0..=10.0)?;
         within("the end of game.training.speed_factors", fastest, slowest..=10.0)

@@ -31,7 +31,9 @@ impl Field {
             let place = jitter(place, start.jitter, rng);
             Player::new(place, -place, speed)
         });
-        Self::new(settings.rules, pursuers, intruders.collect())
+        let mut field = Self::new(settings.rules, pursuers, intruders.collect());
+        field.rules.tag_chance *= rng.random_range(variety.lowest_tag_chance..=1.0);
+        field
     }
 }
 

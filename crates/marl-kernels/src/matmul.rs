@@ -12,7 +12,10 @@ use pulp::{Arch, Simd, WithSimd};
 use wide::f32x4;
 
 use crate::buffer::Buffer;
-use crate::vector::{copy_row, update};
+use crate::vector::{copy_row, dot, update};
+
+/// The widest product that counts as narrow, such as a value or one action.
+const NARROW: usize = 2;
 
 /// The left side of a product: a row-major matrix or its transpose.
 #[derive(Clone, Copy)]
@@ -69,7 +72,47 @@ pub(crate) fn multiply(
         Finish::Bias(bias) | Finish::BiasRelu(bias) => assert_eq!(bias.len(), width),
         Finish::WherePositive(gate) => assert_eq!(gate.len(), output.len()),
     }
-    arch.dispatch(Product { output, left, right, width, finish });
+    if width > NARROW || left.columns <= NARROW {
+        return arch.dispatch(Product { output, left, right, width, finish });
+    }
+
+    // A few columns would leave most of each vector idle, so work on the product's transpose.
+    let (columns, depth) = (transpose(right, left.columns, width), left.columns);
+    let mut sums = Buffer::uncleared(output.len());
+    if left.column_stride == 1 {
+        arch.dispatch(Dots { output: &mut sums, rows: left.values, columns: &columns, depth });
+    } else {
+        let (right, flipped) = (left.values, Left::new(&columns, width, depth));
+        let (output, finish) = (&mut *sums, Finish::Store);
+        arch.dispatch(Product { output, left: flipped, right, width: left.rows, finish });
+        sums = transpose(&sums, width, left.rows);
+    }
+    for (row, (output, sums)) in output.chunks_exact_mut(width).zip(sums.chunks(width)).enumerate()
+    {
+        finish.apply_to_row(output, sums, row * width, 0);
+    }
+}
+
+/// The dot product of each of `rows` with each of `columns`.
+struct Dots<'a> {
+    output: &'a mut [f32],
+    rows: &'a [f32],
+    columns: &'a [f32],
+    depth: usize,
+}
+
+impl WithSimd for Dots<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (mut output, columns) = (self.output.iter_mut(), self.columns.chunks_exact(self.depth));
+        for row in self.rows.chunks_exact(self.depth) {
+            for (column, sum) in columns.clone().zip(&mut output) {
+                *sum = dot(simd, row, column);
+            }
+        }
+    }
 }
 
 /// The transpose of a row-major matrix.
@@ -275,7 +318,7 @@ mod tests {
     #[test]
     fn products_match_a_triple_loop_on_every_instruction_set() {
         for arch in instruction_sets() {
-            for (rows, depth) in [(1, 1), (5, 0), (0, 3), (7, 5), (17, 33)] {
+            for (rows, depth) in [(1, 1), (5, 0), (0, 3), (1, 9), (7, 5), (17, 33)] {
                 for width in [1, 2, 8, 15, 16, 17, 40, 48, 64, 70, 131] {
                     check(arch, rows, depth, width);
                 }

@@ -162,11 +162,16 @@ impl<E: Encoder> SacAgent<E> {
         self.policy_of(self.average.clone())
     }
 
-    /// `updates` and `temperature`, and the mean `critic_loss` and `entropy` since the last call.
+    /// `updates`, a learned `temperature`, and the mean `critic_loss` and `entropy` since the last
+    /// call.
     pub fn take_metrics(&mut self) -> Result<Vec<(&'static str, f64)>> {
-        let temperature = download(self.log_temperature.module.val().exp())?[0];
-        let mut metrics =
-            vec![("updates", self.counters.updates as f64), ("temperature", temperature.into())];
+        let mut metrics = vec![("updates", self.counters.updates as f64)];
+        if self.settings.learn_temperature {
+            metrics.push((
+                "temperature",
+                download(self.log_temperature.module.val().exp())?[0].into(),
+            ));
+        }
         for (name, mean) in [("critic_loss", &mut self.critic_loss), ("entropy", &mut self.entropy)]
         {
             metrics.extend(std::mem::take(mean).value()?.map(|value| (name, value)));
