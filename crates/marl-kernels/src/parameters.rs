@@ -55,10 +55,15 @@ pub fn gradients(module: &impl Module, gradients: &mut Gradients) -> Vec<Tensor<
     collect.1
 }
 
-/// Adds up the [`gradients`] from several parts of a batch, in the order given.
-pub fn sum_gradients(parts: impl IntoIterator<Item = Vec<Tensor<1>>>) -> Vec<Tensor<1>> {
+/// Adds up the [`gradients`] from several parts of a batch: in parallel, but in a fixed order.
+pub fn sum_gradients(mut parts: Vec<Vec<Tensor<1>>>) -> Vec<Tensor<1>> {
     let add = |sums: Vec<_>, part| sums.into_iter().zip(part).map(|(a, b)| a + b).collect();
-    parts.into_iter().reduce(add).unwrap_or_default()
+    if parts.len() <= 2 {
+        return parts.into_iter().reduce(add).unwrap_or_default();
+    }
+    let later = parts.split_off(parts.len() / 2);
+    let (earlier, later) = rayon::join(|| sum_gradients(parts), || sum_gradients(later));
+    add(earlier, later)
 }
 
 /// Moves `target` a share `rate` of the way to `source`: the soft update of a target network.
@@ -89,6 +94,12 @@ pub fn blend<M: Module>(target: &mut M, source: &M, rate: f32) {
 mod tests {
     use super::*;
     use crate::testing::*;
+
+    #[test]
+    fn every_part_is_summed_once() {
+        let parts = (0..7).map(|part| vec![Tensor::from_floats([1 << part], &Device::flex())]);
+        assert_eq!(values(sum_gradients(parts.collect()).remove(0)), [127.0]);
+    }
 
     #[test]
     fn blending_moves_a_share_of_the_way_and_keeps_the_shape() {

@@ -253,7 +253,8 @@ impl<E: Encoder> SacAgent<E> {
 fn combine(lessons: Vec<Lesson>) -> Lesson {
     let measures = lessons.iter().map(|lesson| lesson.measure.clone());
     let measure = measures.reduce(|sum, part| sum + part).expect("a batch has a part");
-    Lesson { gradients: sum_gradients(lessons.into_iter().map(|lesson| lesson.gradients)), measure }
+    let gradients = lessons.into_iter().map(|lesson| lesson.gradients);
+    Lesson { gradients: sum_gradients(gradients.collect()), measure }
 }
 
 impl<E: Encoder> Explorer for SacAgent<E> {
