@@ -72,7 +72,7 @@ pub(crate) fn multiply(
         Finish::Bias(bias) | Finish::BiasRelu(bias) => assert_eq!(bias.len(), width),
         Finish::WherePositive(gate) => assert_eq!(gate.len(), output.len()),
     }
-    if width > NARROW || left.columns <= NARROW {
+    if width > NARROW || left.columns <= NARROW || output.is_empty() {
         return arch.dispatch(Product { output, left, right, width, finish });
     }
 
