@@ -14,7 +14,7 @@ ROUNDS = 5
 def run_bench(name: str, arguments: list[str]) -> Any:
     """The JSON that a Rust benchmark prints."""
     command = ["cargo", "bench", "--quiet", "--bench", name, "--", *arguments]
-    return json.loads(subprocess.check_output(command, cwd=Path(__file__).parent))
+    return json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
 
 
 def milliseconds_each(work: Callable[[], int], seconds: float) -> float:
@@ -25,15 +25,24 @@ def milliseconds_each(work: Callable[[], int], seconds: float) -> float:
     return 1e3 * (time.perf_counter() - start) / count
 
 
-def compare(title: str, ours: Callable[[], float], peers: Mapping[str, Callable[[], int]]) -> None:
+def timed(work: Callable[[], int]) -> Callable[[], float]:
+    """A measurement of `work`, after a warm-up."""
+
+    def measure() -> float:
+        milliseconds_each(work, 0.3)
+        return milliseconds_each(work, 1.5)
+
+    return measure
+
+
+def compare(title: str, ours: Callable[[], float], peers: Mapping[str, Callable[[], float]]) -> None:
     """Prints median times, and each peer's over ours with the range of the rounds."""
     our_times: list[float] = []
     times: dict[str, list[float]] = {name: [] for name in peers}
     for _ in range(ROUNDS):
         our_times.append(ours())
-        for name, work in peers.items():
-            milliseconds_each(work, 0.3)
-            times[name].append(milliseconds_each(work, 2.0))
+        for name, measure in peers.items():
+            times[name].append(measure())
     print(f"{title}\n  {'ours':<16}{median(our_times):10.4g} ms")
     for name, theirs in times.items():
         ratios = [their / our for their, our in zip(theirs, our_times, strict=True)]

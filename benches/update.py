@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from side_by_side import compare, run_bench
+from side_by_side import compare, run_bench, timed
 from torch import Tensor, nn
 
 
@@ -136,9 +136,9 @@ def compare_preset(preset: str, changes: list[str], compiled: bool) -> None:
     sizes = run_bench("update", [*arguments, "--seconds=0.01"])
     torch.set_num_threads(sizes["threads"])
     torch.set_flush_denormal(True)
-    peers = {"PyTorch": Sac(sizes, False).cycle}
+    peers = {"PyTorch": timed(Sac(sizes, False).cycle)}
     if compiled:
-        peers["torch.compile"] = Sac(sizes, True).cycle
+        peers["torch.compile"] = timed(Sac(sizes, True).cycle)
     title = f"{preset}: batch {sizes['learner']['batch']}, {sizes['threads']} threads"
     compare(title, lambda: run_bench("update", arguments)["milliseconds"], peers)
 

@@ -49,8 +49,7 @@ fn main() -> anyhow::Result<()> {
     teams.extend(Intercept::scripts());
     let mut results = Vec::new();
     for scenario in ["20v10", "15v10", "10v10"] {
-        let game = task.in_scenario(scenario)?.game();
-        results.extend(compare(scenario, &game, &teams, episodes.get().into(), seed)?);
+        results.extend(compare(task, Some(scenario), &teams, episodes.get().into(), seed)?);
     }
     marl_cli::print_table(&Table::of_headline(&results))?;
 

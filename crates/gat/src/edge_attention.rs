@@ -1,8 +1,9 @@
 use burn::module::Param;
 use burn::prelude::*;
 use marl_kernels::{Attended, AttentionShape, edge_attention};
-use rand::{Rng, RngExt};
+use rand::Rng;
 
+use crate::config::glorot;
 use crate::error::{Error, check_shape, check_size};
 
 /// The sizes of an [`EdgeAttention`].
@@ -39,8 +40,7 @@ impl EdgeAttentionConfig {
             (shape.own_weights(), projection_fans),
             (shape.score_weights(), shape.heads + shape.width),
         ] {
-            let bound = (6.0 / fans as f32).sqrt();
-            values[part].fill_with(|| rng.random_range(-bound..bound));
+            glorot(&mut values[part], fans, rng);
         }
         Ok(EdgeAttention { parameters: Param::from_data(values.as_slice(), device), shape })
     }
@@ -55,7 +55,28 @@ impl EdgeAttentionConfig {
 /// ```
 ///
 /// The output is `x`, then each head's `sum_j w_j h_j` and `sum_j w_j e_j`. No parameter depends
-/// on the number of edges. See the [crate's example](crate).
+/// on the number of edges.
+///
+/// ```
+/// use burn::prelude::*;
+/// use gat::EdgeAttentionConfig;
+/// use rand::SeedableRng;
+///
+/// let device = Device::flex();
+/// let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
+/// let layer = EdgeAttentionConfig::new(1, 2).with_width(8).init(&mut rng, &device)?;
+///
+/// // One agent, with two of three neighbours present.
+/// let own = Tensor::from_floats([[0.5]], &device);
+/// let edges = Tensor::from_floats([[[1.0, 0.0], [0.0, 2.0], [9.0, 9.0]]], &device);
+/// let mask = Tensor::from_floats([[1.0, 1.0, 0.0]], &device);
+/// let attended = layer.forward(own, edges, mask)?;
+///
+/// assert_eq!(attended.features.dims(), [1, layer.output_width()]);
+/// let weights: Vec<f32> = attended.weights.try_into_vec_as()?;
+/// assert!((weights[0] + weights[1] - 1.0).abs() < 1e-6 && weights[2] == 0.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Module, Debug)]
 pub struct EdgeAttention {
     parameters: Param<Tensor<1>>,

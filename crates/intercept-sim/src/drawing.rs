@@ -7,8 +7,6 @@ use crate::field::playing;
 use crate::sight::Sight;
 use crate::{Fate, Field};
 
-/// Fainter lines would not show, and would only make the replay larger.
-const FAINTEST_ATTENTION: f32 = 0.05;
 const GROUP_MARGIN: f64 = 2.5;
 
 pub(crate) fn scene(field: &Field, sight: &Sight, attention: &Attention) -> Scene {
@@ -24,10 +22,9 @@ pub(crate) fn scene(field: &Field, sight: &Sight, attention: &Attention) -> Scen
     }
     for (index, pursuer) in playing(&field.pursuers) {
         let edges = sight.targets_of(index).iter().zip(attention.of(index)).enumerate();
-        for (node, (target, &weight)) in edges.filter(|(_, (_, w))| **w >= FAINTEST_ATTENTION) {
+        for (node, (target, &weight)) in edges {
             let (from, to) = (pursuer.position, field.intruders[target.intruder].position);
-            let line = scene.line(from.into(), to.into(), colour_of(node));
-            line.faded(weight.into()).named("attention");
+            scene.attention(from.into(), to.into(), weight, colour_of(node));
         }
     }
 

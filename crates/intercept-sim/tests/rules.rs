@@ -70,6 +70,12 @@ fn only_near_teammates_in_play_touch() {
 }
 
 #[test]
+fn the_game_keeps_the_contract() {
+    let settings = Intercept::default().in_scenario("weave").unwrap();
+    marl_core::game::check(&settings.training_game()).unwrap();
+}
+
+#[test]
 fn no_episode_starts_finished() {
     for scenario in Intercept::scenarios() {
         let settings = Intercept::default().in_scenario(scenario.name).unwrap();

@@ -24,8 +24,8 @@ const REFERENCE: [(&str, [f64; 3]); 11] = [
 #[test]
 fn success_rates_agree_within_sampling_error() {
     for (scenario, reference) in REFERENCE {
-        let game = Intercept::default().in_scenario(scenario).unwrap().game();
-        let results = compare(scenario, &game, &Intercept::scripts(), EPISODES, 0).unwrap();
+        let task = Intercept::default();
+        let results = compare(&task, Some(scenario), &Intercept::scripts(), EPISODES, 0).unwrap();
         for (result, percent) in results.iter().zip(reference) {
             let (ours, theirs) = (result.summary.value("success_rate").unwrap(), percent / 100.0);
             let pooled = ours.midpoint(theirs);

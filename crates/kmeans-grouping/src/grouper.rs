@@ -108,19 +108,30 @@ impl<const D: usize> Grouper<D> {
     }
 
     fn fit(&mut self, points: &[Point<D>]) {
-        let (partition, GroupCount::Fixed(count)) = (&mut self.partition, self.settings.count);
+        let (partition, settings) = (&mut self.partition, &self.settings);
+        let (most, spread) = match settings.count {
+            GroupCount::Fixed(count) => (count, None),
+            GroupCount::MaxSpread(spread) => (usize::MAX, Some(spread)),
+        };
         if partition.groups.is_empty() {
-            for centroid in first_fit::centroids(points, count, &self.settings) {
-                partition.seed(centroid);
-            }
+            let count = if spread.is_some() { 1 } else { most };
+            first_fit::centroids(points, count, settings)
+                .into_iter()
+                .for_each(|at| partition.seed(at));
         }
-        partition.settle(points, &self.settings);
+        partition.settle(points, settings);
         // Each new group lowers the sum of squares, so this ends.
-        while partition.groups.len() < count
-            && let Some(outlier) = partition.outlier(points)
-        {
-            partition.seed(outlier.position);
-            partition.settle(points, &self.settings);
+        while partition.groups.len() < most {
+            let outliers = partition.outliers(points, spread.unwrap_or(0.0));
+            if outliers.is_empty() {
+                break;
+            }
+            let room = if spread.is_some() { outliers.len() } else { 1 };
+            outliers[..room].iter().for_each(|outlier| partition.seed(outlier.position));
+            partition.settle(points, settings);
+        }
+        if let Some(spread) = spread {
+            partition.merge_within(points, spread);
         }
     }
 }

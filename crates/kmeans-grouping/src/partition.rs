@@ -85,12 +85,45 @@ impl<const D: usize> Partition<D> {
         self.drop_empty();
     }
 
-    /// The point that is farthest from its centroid, unless every point lies on its own.
-    pub fn outlier<'a>(&self, points: &'a [Point<D>]) -> Option<&'a Point<D>> {
-        let labelled = points.iter().zip(&self.labels);
-        let distances = labelled.map(|(p, &label)| (p, squared_distance(&self.groups[label], p)));
-        let (point, distance) = distances.max_by(|a, b| a.1.total_cmp(&b.1))?;
-        (distance > 0.0).then_some(point)
+    /// Each group's farthest member, if that is beyond `reach` of its centroid. Farthest first.
+    pub fn outliers<'a>(&self, points: &'a [Point<D>], reach: f64) -> Vec<&'a Point<D>> {
+        let mut farthest = vec![(reach, None); self.groups.len()];
+        for (point, &label) in points.iter().zip(&self.labels) {
+            let distance = squared_distance(&self.groups[label], point).sqrt();
+            if distance > farthest[label].0 {
+                farthest[label] = (distance, Some(point));
+            }
+        }
+        farthest.sort_by(|a, b| b.0.total_cmp(&a.0));
+        farthest.into_iter().filter_map(|(_, point)| point).collect()
+    }
+
+    /// Joins groups that together stay within `reach` of their centroid. The larger keeps its id.
+    pub fn merge_within(&mut self, points: &[Point<D>], reach: f64) {
+        let mut members = vec![Vec::new(); self.groups.len()];
+        self.labels.iter().enumerate().for_each(|(point, &label)| members[label].push(point));
+        for first in 0..members.len() {
+            for second in first + 1..members.len() {
+                let [a, b] = [first, second].map(|label| &self.groups[label]);
+                let (size, gap) =
+                    (a.size + b.size, SVector::from(b.centroid) - SVector::from(a.centroid));
+                if a.size == 0 || b.size == 0 || gap.norm_squared() > (2.0 * reach).powi(2) {
+                    continue;
+                }
+                let centroid = SVector::from(a.centroid) + gap * (b.size as f64 / size as f64);
+                let mut both = members[first].iter().chain(&members[second]);
+                if both.all(|&member| (points[member].place() - centroid).norm() <= reach) {
+                    let (kept, gone) =
+                        if b.size > a.size { (second, first) } else { (first, second) };
+                    let moved = std::mem::take(&mut members[gone]);
+                    moved.iter().for_each(|&member| self.labels[member] = kept);
+                    members[kept].extend(moved);
+                    (self.groups[kept].size, self.groups[kept].centroid) = (size, centroid.into());
+                    self.groups[gone].size = 0;
+                }
+            }
+        }
+        self.drop_empty();
     }
 
     /// Works out each group's spread and velocity.

@@ -7,6 +7,9 @@ use crate::Error;
 pub enum GroupCount {
     /// This many, or one for each distinct point if those are fewer.
     Fixed(usize),
+    /// As many as it takes for no member to lie farther than this from its centroid, just after a
+    /// regrouping. Groups split when they grow wider, and merge when together they would fit.
+    MaxSpread(f64),
 }
 
 /// How a [`Grouper`](crate::Grouper) works.
@@ -29,6 +32,11 @@ impl Settings {
         Self { count: GroupCount::Fixed(groups), period: 1, max_iterations: 300, tolerance: 1e-4 }
     }
 
+    /// As many groups as keep each one's spread within `largest`, regrouped at every update.
+    pub fn max_spread(largest: f64) -> Self {
+        Self { count: GroupCount::MaxSpread(largest), ..Self::fixed(1) }
+    }
+
     /// Sets [`period`](Self::period).
     pub fn every(self, period: usize) -> Self {
         Self { period, ..self }
@@ -40,6 +48,9 @@ impl Settings {
         };
         match self.count {
             GroupCount::Fixed(groups) => at_least("count", groups as f64, 1.0, "at least 1")?,
+            GroupCount::MaxSpread(spread) => {
+                at_least("count", spread, 0.0, "a spread of 0 or more")?
+            }
         }
         at_least("period", self.period as f64, 1.0, "at least 1")?;
         at_least("max_iterations", self.max_iterations as f64, 1.0, "at least 1")?;

@@ -122,3 +122,39 @@ fn regrouping_puts_every_point_with_its_nearest_centroid() {
         },
     );
 }
+
+#[test]
+fn a_largest_spread_splits_and_merges_groups_and_the_larger_keeps_its_id() {
+    let mut grouper = Grouper::new(Settings::max_spread(2.0)).unwrap();
+    let first = grouper.update(&line(&[0.0, 1.0, 2.0])).unwrap()[0].id;
+    for (positions, expected) in [([0.0, 1.0, 9.0], &[0.5, 9.0][..]), ([0.0, 1.0, 2.0], &[1.0])] {
+        grouper.update(&line(&positions)).unwrap();
+        assert_eq!((centroids(&grouper).as_slice(), grouper.group_of(0).id), (expected, first));
+    }
+    follow_a_changing_crowd(Settings::max_spread(6.0), |grouper, points| {
+        for (index, point) in points.iter().enumerate() {
+            assert!(distance(point.position, grouper.group_of(index).centroid) <= 6.0);
+        }
+    });
+}
+
+#[test]
+fn groups_keep_their_ids_through_a_long_journey_with_changing_members() {
+    let mut grouper = Grouper::new(Settings::fixed(3)).unwrap();
+    let mut first_ids = None;
+    for step in 0..200 {
+        // Three rings circle the origin in 40 dimensions, and each step replaces one member of each.
+        let point = |ring: u64, member: u64| {
+            let (mut position, angle) = ([0.0; 40], 0.3 * step as f64 + 2.1 * ring as f64);
+            (position[0], position[39]) = (100.0 * angle.cos(), 100.0 * angle.sin());
+            position[1 + member as usize % 30] = 1.0;
+            Point::at(3 * member + ring, position)
+        };
+        let points: Vec<_> =
+            (step..step + 5).flat_map(|member| [0, 1, 2].map(|ring| point(ring, member))).collect();
+        grouper.update(&points).unwrap();
+        let ids = [0, 1, 2].map(|ring| grouper.group_of(ring).id);
+        assert_eq!(ids, *first_ids.get_or_insert(ids));
+        assert!(grouper.groups().iter().all(|group| group.size == 5));
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, value_parser};
 use marl_core::settings::Overrides;
 use marl_core::{DeviceKind, Result};
@@ -71,7 +72,7 @@ pub struct Train {
 pub struct Eval {
     /// The task; see `marl list`
     pub task: String,
-    /// A named policy or a run folder; may be repeated [default: every named policy]
+    /// A named policy, a run folder or a policy file; may be repeated [default: every named policy]
     #[arg(long, value_name = "NAME|DIR")]
     pub policy: Vec<String>,
     /// A scenario, or `all`; may be repeated [default: the settings as they are]
@@ -90,7 +91,7 @@ pub struct Eval {
 pub struct Watch {
     /// The task; see `marl list`
     pub task: String,
-    /// A named policy or a run folder [default: the last named policy]
+    /// A named policy, a run folder or a policy file [default: the last named policy]
     #[arg(long, value_name = "NAME|DIR")]
     pub policy: Option<String>,
     /// A scenario [default: the settings as they are]
@@ -126,7 +127,7 @@ pub struct Report {
 #[derive(Args)]
 pub struct Episodes {
     /// Episodes for each policy and scenario
-    #[arg(long = "episodes", value_name = "N", default_value_t = 1000)]
+    #[arg(long = "episodes", value_name = "N", default_value_t = 1000, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     pub count: usize,
     /// Picks the episodes
     #[arg(long, value_name = "N", default_value_t = 0)]

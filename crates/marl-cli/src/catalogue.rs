@@ -3,6 +3,7 @@
 use anyhow::Result;
 use intercept_sim::Intercept;
 use marl_core::burn::prelude::Device;
+use marl_core::classic::{Pendulum, Spread};
 use marl_core::run::{Learner, RunFolder, Settings, StoredPolicy};
 use marl_core::sac::{FlatSac, GatSac};
 use marl_core::settings::{self, Overrides};
@@ -12,10 +13,14 @@ use crate::arguments::{Eval, Report, Train, Watch};
 use crate::commands;
 
 pub fn tasks() -> Vec<Box<dyn Commands>> {
-    vec![Box::new(Entry::<Intercept>(vec![
-        Algorithm::of::<GatSac<_>>(),
-        Algorithm::of::<FlatSac<_>>(),
-    ]))]
+    fn with_attention<T: Task>() -> Box<dyn Commands> {
+        Box::new(Entry::<T>(vec![Algorithm::of::<GatSac<T>>(), Algorithm::of::<FlatSac<T>>()]))
+    }
+    vec![
+        with_attention::<Intercept>(),
+        with_attention::<Spread>(),
+        Box::new(Entry(vec![Algorithm::of::<FlatSac<Pendulum>>()])),
+    ]
 }
 
 pub fn task(name: &str) -> Result<Box<dyn Commands>> {

@@ -62,7 +62,7 @@ pub fn train<L: Learner>(run: &mut Run<L>) -> Result<()> {
     let bar = ProgressBar::new(BAR_LENGTH).with_style(style);
     let period = if bar.is_hidden() { LINE_PERIOD } else { BAR_PERIOD };
     let mut shown = Instant::now();
-    let ending = run.train(|progress| {
+    let ending = run.train_with(|progress| {
         if shown.elapsed() >= period {
             shown = Instant::now();
             show(&bar, &progress);
@@ -76,7 +76,7 @@ pub fn train<L: Learner>(run: &mut Run<L>) -> Result<()> {
     bar.finish_and_clear();
 
     if ending? == Ending::Interrupted {
-        eprintln!("Saved at step {}. To go on: marl train --resume {folder}", run.steps());
+        eprintln!("Saved at step {}. To go on: marl train --resume \"{folder}\"", run.steps());
         std::process::exit(130);
     }
     eprintln!("Trained {} steps in {:.1} s", run.steps() - first_step, bar.elapsed().as_secs_f64());

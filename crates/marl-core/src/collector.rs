@@ -7,8 +7,12 @@ use serde_bytes::ByteBuf;
 
 use crate::game::{ActionSpace, Outcome, Roster, Status, Team};
 use crate::random::Seed;
+use crate::settings::within;
 use crate::worlds::{self, Episode, Seat, World};
 use crate::{Error, Game, Result, Transition};
+
+/// 4 GB of observations that wait for their returns.
+const MOST_OPEN_NUMBERS: usize = 1_000_000_000;
 
 /// The side of a learner that the collector talks to.
 pub(crate) trait Explorer {
@@ -87,6 +91,8 @@ impl<G: Game> Collector<G> {
             let teams = roster.teams.len();
             return Err(Error::Policy(format!("this learner plays one team, not {teams}")));
         }
+        let each = roster.agent_count() * roster.teams[0].observation.width() * (returns.steps + 2);
+        within("learner.worlds", worlds, ..=MOST_OPEN_NUMBERS / each)?;
         let trails = vec![vec![Trail::default(); roster.agent_count()]; worlds];
         let progress = Progress { episodes_started: worlds as u64, trails };
         let worlds = (0..worlds).map(|i| World::new(game.clone(), &roster, seed.child(i as u64)));

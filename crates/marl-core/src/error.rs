@@ -33,9 +33,7 @@ pub enum Error {
     #[error("{0}")]
     Policy(String),
     /// Training has left the range of sensible numbers.
-    #[error(
-        "training diverged: {0}. Saved checkpoints are untouched; try a lower `learner.learning_rate`"
-    )]
+    #[error("training diverged: {0}; try a lower `learner.learning_rate`")]
     Diverged(String),
     /// A run folder cannot be used.
     #[error("{}: {problem}", path.display())]

@@ -2,7 +2,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | Define a game | [`Game`], and [`Task`] for its settings, scenarios and scripts |
+//! | Define a game | [`Game`], and [`Task`] for its settings, scenarios and scripts; [`game::check`] tests it |
 //! | Play it | [`Policy`]: [`Random`], a [`Script`] or a trained network |
 //! | Measure and record play | [`evaluation`] |
 //! | Train, with checkpoints | [`run`], with a learner from `sac` |
@@ -41,6 +41,7 @@
 //! # Ok::<(), marl_core::Error>(())
 //! ```
 
+pub mod classic;
 mod error;
 pub mod evaluation;
 pub mod game;
@@ -71,6 +72,7 @@ pub use {burn, device::DeviceKind, replay::Transition};
 pub use error::{Error, Result};
 pub use game::Game;
 pub use policy::{Policy, Random, Script};
+pub use rand;
 pub use random::Rng;
 pub use task::{Contender, Scenario, Task};
 pub use worlds::{Seat, Turn};

@@ -47,6 +47,13 @@ impl Scene {
         self.add(Form::Cross { at }, colour)
     }
 
+    /// Adds a line named `attention`, as strong as its `weight`, unless that is too faint to see.
+    pub fn attention(&mut self, from: Place, to: Place, weight: f32, colour: Colour) {
+        if weight >= 0.05 {
+            self.line(from, to, colour).faded(weight.into()).named("attention");
+        }
+    }
+
     fn add(&mut self, form: Form, colour: Colour) -> &mut Shape {
         self.shapes.push_mut(Shape { form, colour, opacity: 1.0, name: "" })
     }

@@ -1,6 +1,7 @@
 //! A game with everything that names and configures it.
 
-use crate::settings::{Overrides, Section};
+use crate::evaluation::Label;
+use crate::settings::{self, Overrides, Section};
 use crate::{Error, Game, Policy, Random, Result};
 
 /// A game's settings, which know how to build it. They are the `[game]` table of a run's settings.
@@ -14,7 +15,8 @@ pub trait Task: Section {
     /// Builds the game from settings that have passed [`Section::check`].
     fn game(&self) -> Self::Game;
 
-    /// The game to train on, if that varies more than the one that is evaluated.
+    /// The game to train on, if that varies more than the one that is evaluated. Settings
+    /// that only this reads belong in a table called `training`.
     fn training_game(&self) -> Self::Game {
         self.game()
     }
@@ -47,13 +49,23 @@ pub trait Task: Section {
         Overrides::parse(&scenario.settings, name)?.apply(self.clone())
     }
 
-    /// `default`, `custom`, or the scenario that turns the default settings into these.
-    fn scenario_name(&self) -> &'static str {
-        let is_self = |other: &Self| toml::Table::try_from(other) == toml::Table::try_from(self);
-        let mut names = Self::scenarios().into_iter().map(|scenario| scenario.name);
-        names
-            .find(|name| Self::default().in_scenario(name).is_ok_and(|changed| is_self(&changed)))
-            .unwrap_or(if is_self(&Self::default()) { "default" } else { "custom" })
+    /// What to call these settings in results: the `scenario` that they started from, or else the
+    /// one that they equal, with whatever differs from it.
+    fn label(&self, scenario: Option<&str>) -> Result<Label> {
+        let against = |name: &str, standard: &Self| {
+            let (standard, mut changes) = (settings::list(standard), settings::list(self));
+            changes.retain(|entry| !entry.0.starts_with("training.") && !standard.contains(entry));
+            Label { scenario: name.to_owned(), changes }
+        };
+        let named = |name: &str| Self::default().in_scenario(name).map(|base| against(name, &base));
+        if let Some(name) = scenario {
+            return named(name);
+        }
+        let mut labels = Self::scenarios().into_iter().flat_map(|scenario| named(scenario.name));
+        Ok(labels.find(|label| label.changes.is_empty()).unwrap_or_else(|| {
+            let plain = against("default", &Self::default());
+            if plain.changes.is_empty() { plain } else { against("custom", &Self::default()) }
+        }))
     }
 }
 

@@ -76,7 +76,7 @@ impl<G: Game> World<G> {
 
     pub fn step(&mut self, roster: &Roster) -> Result<()> {
         self.check_actions(roster)?;
-        self.rewards.payments.clear();
+        self.rewards.clear();
         self.outcome = self.game.step(&self.actions, &mut self.rewards, &mut self.episode.game_rng);
         self.episode.steps += 1;
         for paid in &self.rewards.payments {

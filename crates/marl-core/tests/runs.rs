@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use common::{Walk, settings};
 use marl_core::burn::prelude::Device;
 use marl_core::evaluation::evaluate;
+use marl_core::game::{Game, Observation};
 use marl_core::run::{Ending, Run, RunFolder, StoredPolicy};
 use marl_core::sac::{GatSac, GraphAttention, SacPolicy};
 use marl_core::settings::Overrides;
@@ -19,7 +20,7 @@ use tempfile::{TempDir, tempdir};
 type WalkRun = Run<GatSac<Walk>>;
 
 fn finish(mut run: WalkRun) -> Result<()> {
-    run.train(|_| ControlFlow::Continue(())).map(drop)
+    run.train()
 }
 
 fn create(folder: &TempDir, changes: &str) -> Result<WalkRun> {
@@ -90,7 +91,7 @@ fn a_longer_budget_or_an_interruption_ends_as_an_unbroken_run() {
     drop(create(&interrupted, "").unwrap());
     for stop in [0, 30, 201, 333] {
         let ending =
-            resume(&interrupted, "").unwrap().train(|progress| match progress.steps >= stop {
+            resume(&interrupted, "").unwrap().train_with(|progress| match progress.steps >= stop {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
             });
@@ -152,6 +153,14 @@ fn a_damaged_checkpoint_is_named_and_the_one_before_still_serves() {
 }
 
 #[test]
+fn a_run_without_checkpoints_keeps_its_policy() {
+    let folder = trained("");
+    fs::remove_dir_all(folder.path().join("checkpoints")).unwrap();
+    assert_fails(resume(&folder, "run.steps = 900"), "no checkpoint left");
+    assert!(read(&folder, "policy.bin") == read(&trained(""), "policy.bin"));
+}
+
+#[test]
 fn numbers_that_are_not_finite_stop_the_run_and_spare_what_is_saved() {
     for (fault, expected) in [
         ("game.fault = 'observation'", "agent 0's observation is NaN"),
@@ -172,7 +181,7 @@ fn numbers_that_are_not_finite_stop_the_run_and_spare_what_is_saved() {
 fn a_saved_policy_plays_as_it_did_and_refuses_another_layout() {
     let folder = tempdir().unwrap();
     let mut run = create(&folder, "run.steps = 6000").unwrap();
-    run.train(|_| ControlFlow::Continue(())).unwrap();
+    run.train().unwrap();
     let load = |path: &Path| SacPolicy::<GraphAttention>::load(path, &Device::flex());
     let policy = load(&folder.path().join("policy.bin")).unwrap();
 
@@ -181,6 +190,19 @@ fn a_saved_policy_plays_as_it_did_and_refuses_another_layout() {
     assert_eq!(summary, evaluate(&game, &[&run.policy()], 200, 0).unwrap());
     // Standing still would cost more than 7 x 0.5.
     assert!(summary.value("mean_return").unwrap() > -1.3);
+
+    // On plain slices, one agent at a time, and with a third node that is absent.
+    let wider = policy.clone().with_nodes(3).unwrap();
+    let by_hand = marl_core::Script::new(move |game: &common::Walkers, actions| {
+        for agent in 0..2 {
+            let mut row = [0.0; 6];
+            game.observe(agent, &mut Observation::new(wider.observation_space(), &mut row));
+            actions.set(agent, &wider.actions(&row).unwrap());
+        }
+    });
+    assert_eq!(summary, evaluate(&game, &[&by_hand], 200, 0).unwrap());
+    assert_fails(policy.actions(&[0.0; 5]), "has 4 numbers, but 5 were given");
+    assert_fails(policy.actions(&[0.0, f32::NAN, 1.0, 1.0]), "number 1 of the observations is NaN");
 
     let other = Walk { layout: "mirrored".into(), ..Walk::default() }.game();
     assert_fails(evaluate(&other, &[&policy], 1, 0), "another observation layout");

@@ -4,7 +4,8 @@ use std::f32::consts::{LN_2, TAU};
 
 use burn::prelude::*;
 
-use crate::row_op::{self, Operand, RowOp};
+use crate::autodiff::Operand;
+use crate::row_op::{self, RowOp};
 
 const LOWEST_LOG_SD: f32 = -20.0;
 const HIGHEST_LOG_SD: f32 = 2.0;

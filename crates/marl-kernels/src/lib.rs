@@ -27,8 +27,11 @@
 
 mod adam;
 mod attention;
+mod autodiff;
 mod buffer;
+mod dropout;
 mod gaussian;
+mod graph;
 mod host;
 mod matmul;
 mod mlp;
@@ -40,6 +43,8 @@ mod vector;
 
 pub use adam::Adam;
 pub use attention::{Attended, AttentionShape, edge_attention};
+pub use dropout::dropout;
 pub use gaussian::{GaussianSample, squashed_gaussian};
-pub use mlp::{Mlp, MlpConfig};
+pub use graph::{Adjacency, Aggregated, EdgeTerms, edge_scores, softmax_aggregate};
+pub use mlp::{Mlp, MlpConfig, linear};
 pub use parameters::{blend, gradients, parameters, set_parameters, sum_gradients};

@@ -331,7 +331,8 @@ mod tests {
         let (bias, old) = (random_values(width, 3), random_values(rows * width, 4));
         let flipped = transpose(&left, rows, depth);
         let sides = [Left::new(&left, rows, depth), Left::new(&flipped, depth, rows).transposed()];
-        let finishes: [(Finish, &dyn Fn(f32, usize) -> f32); 5] = [
+        type Naive<'a> = &'a dyn Fn(f32, usize) -> f32;
+        let finishes: [(Finish, Naive); 5] = [
             (Finish::Store, &|sum, _| sum),
             (Finish::Add, &|sum, i| sum + old[i]),
             (Finish::Bias(&bias), &|sum, i| sum + bias[i % width]),

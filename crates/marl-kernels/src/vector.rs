@@ -3,24 +3,48 @@
 //! They work in blocks of 16 because the compiler's own vector loops start at 64 elements, which
 //! most rows never reach. Callers inline them into [`pulp::Arch::dispatch`].
 
+use std::ops::Range;
+
+use wide::f32x4;
+
 const BLOCK: usize = 16;
+
+/// A softmax's weight counts as zero this far below the largest score, which keeps slow subnormal
+/// numbers out.
+pub(crate) const NEGLIGIBLE_SCORE: f32 = -40.0;
+
+/// The `index`th run of `width` values.
+#[inline(always)]
+pub(crate) fn span(index: usize, width: usize) -> Range<usize> {
+    index * width..(index + 1) * width
+}
 
 /// `output[i] = combine(output[i], input[i])`
 #[inline(always)]
 pub(crate) fn update(output: &mut [f32], input: &[f32], combine: impl Fn(f32, f32) -> f32) {
     debug_assert_eq!(output.len(), input.len());
-    let (output_blocks, output_rest) = output.as_chunks_mut::<BLOCK>();
-    let (input_blocks, input_rest) = input.as_chunks::<BLOCK>();
+    let (output, input) = update_blocks::<BLOCK>(output, input, &combine);
+    let (output, input) = update_blocks::<{ BLOCK / 2 }>(output, input, &combine);
+    update_blocks::<1>(output, input, &combine);
+}
+
+/// Returns what is left after the whole blocks.
+#[inline(always)]
+fn update_blocks<'a, 'b, const LANES: usize>(
+    output: &'a mut [f32],
+    input: &'b [f32],
+    combine: &impl Fn(f32, f32) -> f32,
+) -> (&'a mut [f32], &'b [f32]) {
+    let (output_blocks, output_rest) = output.as_chunks_mut::<LANES>();
+    let (input_blocks, input_rest) = input.as_chunks::<LANES>();
     for (output, input) in output_blocks.iter_mut().zip(input_blocks) {
         let (mut block, input) = (*output, *input);
-        for lane in 0..BLOCK {
+        for lane in 0..LANES {
             block[lane] = combine(block[lane], input[lane]);
         }
         *output = block;
     }
-    for (output, &input) in output_rest.iter_mut().zip(input_rest) {
-        *output = combine(*output, input);
-    }
+    (output_rest, input_rest)
 }
 
 /// Copies without the call to `memcpy`, which costs more than a row of one or two numbers.
@@ -51,13 +75,37 @@ pub(crate) fn add_rows(sums: &mut [f32], matrix: &[f32]) {
 pub(crate) fn dot<S: pulp::Simd>(simd: S, left: &[f32], right: &[f32]) -> f32 {
     let (left_vectors, left_rest) = S::as_simd_f32s(left);
     let (right_vectors, right_rest) = S::as_simd_f32s(right);
-    let mut sums = simd.splat_f32s(0.0);
-    for (&left, &right) in left_vectors.iter().zip(right_vectors) {
-        sums = simd.mul_add_e_f32s(left, right, sums);
+    let mut sum = 0.0;
+    if !left_vectors.is_empty() {
+        let mut sums = simd.splat_f32s(0.0);
+        for (&left, &right) in left_vectors.iter().zip(right_vectors) {
+            sums = simd.mul_add_e_f32s(left, right, sums);
+        }
+        sum = simd.reduce_sum_f32s(sums);
     }
-    let mut sum = simd.reduce_sum_f32s(sums);
+    let ((left_fours, left_rest), (right_fours, right_rest)) =
+        (left_rest.as_chunks(), right_rest.as_chunks());
+    if !left_fours.is_empty() {
+        let mut sums = f32x4::ZERO;
+        for (&left, &right) in left_fours.iter().zip(right_fours) {
+            sums += f32x4::from_array(left) * f32x4::from_array(right);
+        }
+        sum += sums.reduce_add();
+    }
     for (left, right) in left_rest.iter().zip(right_rest) {
         sum += left * right;
     }
     sum
+}
+
+/// `exp` of scores less their largest, with the negligible ones as zero.
+pub(crate) fn exponentiate(scores: &mut [f32]) {
+    let exp = |x: f32x4| x.simd_lt(f32x4::splat(NEGLIGIBLE_SCORE)).select(f32x4::ZERO, x.exp());
+    let (fours, rest) = scores.as_chunks_mut();
+    for four in fours {
+        *four = exp(f32x4::from_array(*four)).to_array();
+    }
+    for score in rest {
+        *score = exp(f32x4::splat(*score)).to_array()[0];
+    }
 }

@@ -1,6 +1,6 @@
 //! Scenes as SVG shapes, for pages, animations and GIFs alike. No text passes through here.
 
-use marl_core::scene::{Form, Place, Scene, Shape};
+use marl_core::scene::{Colour, Form, Place, Scene, Shape};
 
 use crate::palette::{LegendEntry, css};
 
@@ -30,7 +30,13 @@ impl Canvas {
                 }
             }
             if !shape.name.is_empty() && legend.iter().all(|entry| entry.name != shape.name) {
-                legend.push(LegendEntry { name: shape.name.to_owned(), colour: css(shape.colour) });
+                // No one colour stands for a series.
+                let colour = if let Colour::Series(_) = shape.colour {
+                    Colour::Neutral
+                } else {
+                    shape.colour
+                };
+                legend.push(LegendEntry { name: shape.name.to_owned(), colour: css(colour) });
             }
         }
         let size = [0, 1].map(|axis| (high[axis] - low[axis]).max(0.0));

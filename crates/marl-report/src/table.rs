@@ -1,6 +1,6 @@
 //! Results as rows and columns of text, for a page or a terminal.
 
-use marl_core::evaluation::Evaluation;
+use marl_core::evaluation::{Evaluation, Label};
 
 /// Results laid out for reading.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,7 +50,8 @@ impl Table {
     pub fn of_all_metrics(evaluations: &[Evaluation]) -> Self {
         let metrics = metric_names(evaluations);
         let row = |evaluation: &Evaluation| {
-            let names = [&evaluation.scenario, &evaluation.policy].map(|name| Cell::name(name));
+            let names =
+                [&evaluation.label.to_string(), &evaluation.policy].map(|name| Cell::name(name));
             let cells =
                 metrics.iter().map(|name| Cell::metric(evaluation, name).unwrap_or_default());
             names.into_iter().chain(cells).collect()
@@ -71,14 +72,13 @@ impl Table {
     pub fn of_headline(evaluations: &[Evaluation]) -> Self {
         let Some(&metric) = metric_names(evaluations).first() else { return Self::default() };
         let policies = distinct(evaluations.iter().map(|evaluation| evaluation.policy.as_str()));
-        let scenarios = distinct(evaluations.iter().map(|evaluation| evaluation.scenario.as_str()));
-        let row = |scenario: &str| {
+        let scenarios = distinct(evaluations.iter().map(|evaluation| &evaluation.label));
+        let row = |scenario: &Label| {
             let cells = policies.iter().map(|&policy| {
-                let found =
-                    evaluations.iter().find(|e| e.scenario == scenario && e.policy == policy);
+                let found = evaluations.iter().find(|e| e.label == *scenario && e.policy == policy);
                 found.and_then(|evaluation| Cell::metric(evaluation, metric)).unwrap_or_default()
             });
-            [Cell::name(scenario)].into_iter().chain(cells).collect()
+            [Cell::name(&scenario.to_string())].into_iter().chain(cells).collect()
         };
         Self {
             caption: caption(&heading(metric), evaluations),
@@ -112,5 +112,8 @@ fn metric_names(evaluations: &[Evaluation]) -> Vec<&'static str> {
 
 fn caption(subject: &str, evaluations: &[Evaluation]) -> String {
     let counts = distinct(evaluations.iter().map(|e| e.summary.episodes.to_string()));
-    format!("{subject} over {} episodes, with 95% intervals", counts.join(" or "))
+    match counts.join(" or ").as_str() {
+        "1" => format!("{subject} of one episode"),
+        counts => format!("{subject} over {counts} episodes, with 95% intervals"),
+    }
 }

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use marl_core::evaluation::{Evaluation, evaluate, record};
-use marl_core::run::RunFolder;
+use marl_core::evaluation::{Evaluation, Label, evaluate, record};
+use marl_core::run::{RunFolder, algorithm_of};
 use marl_core::settings::Overrides;
 use marl_core::{Contender, Error, Task};
 use marl_report::Replay;
@@ -25,22 +25,30 @@ pub struct Player<T: Task> {
 
 enum Source<T: Task> {
     Named(Contender<T::Game>),
+    File(String),
     Run(RunFolder),
 }
 
 impl<T: Task> Lineup<T> {
-    /// Each name is one of the task's policies, or else a run folder.
+    /// Each name is one of the task's policies, a run folder or a policy file.
     pub fn new(entry: &Entry<T>, names: &[String], common: &Common) -> Result<Self> {
         let named = T::baselines();
         let source = |name: &String| match named.iter().find(|known| known.name == *name) {
+            Some(_) if RunFolder::open(name).is_ok() => {
+                bail!(
+                    "`{name}` is both a named policy and a run folder; rename the folder, or write ./{name} for it"
+                )
+            }
             Some(contender) => Ok(Source::Named(contender.clone())),
-            None if Path::new(name).exists() => RunFolder::open(name).map(Source::Run),
+            None if Path::new(name).is_file() => Ok(Source::File(name.clone())),
+            None if Path::new(name).exists() => Ok(Source::Run(RunFolder::open(name)?)),
             None => {
-                let known = named.iter().map(|known| known.name.as_str()).chain(["a run folder"]);
-                Err(Error::unknown("policy", name, known))
+                let others = ["a run folder", "a policy file"];
+                let known = named.iter().map(|known| known.name.as_str()).chain(others);
+                Err(Error::unknown("policy", name, known).into())
             }
         };
-        Self::load(entry, names.iter().map(source).collect::<Result<_, _>>()?, common)
+        Self::load(entry, names.iter().map(source).collect::<Result<_>>()?, common)
     }
 
     /// The runs, and then the task's own policies.
@@ -56,16 +64,29 @@ impl<T: Task> Lineup<T> {
         }
         let first_run = sources.iter().find_map(|source| match source {
             Source::Run(run) => Some(run.game::<T>()),
-            Source::Named(_) => None,
+            _ => None,
         });
         let shared = first_run.transpose()?.unwrap_or_default();
+        let load = |name: String, path: &Path| -> Result<_> {
+            let policy = (entry.algorithm(&algorithm_of(path)?)?.load)(path, &device)?;
+            Ok(Contender { name, policy })
+        };
         let player = |source| match source {
             Source::Named(contender) => Ok(Player { contender, settings: shared.clone() }),
-            Source::Run(run) => {
-                let settings = run.game()?;
-                let policy = (entry.algorithm(run.algorithm())?.load)(&run.policy_path(), &device)?;
-                Ok(Player { contender: Contender { name: run.name(), policy }, settings })
+            Source::File(name) => Ok(Player {
+                contender: load(name.clone(), name.as_ref())?,
+                settings: shared.clone(),
+            }),
+            Source::Run(run) if !run.policy_path().exists() => {
+                bail!(
+                    "{}: this run has no policy yet, since it has saved no checkpoint",
+                    run.name()
+                )
             }
+            Source::Run(run) => Ok(Player {
+                settings: run.game()?,
+                contender: load(run.name(), &run.policy_path())?,
+            }),
         };
         Ok(Self { players: sources.into_iter().map(player).collect::<Result<_>>()?, changes })
     }
@@ -85,7 +106,7 @@ impl<T: Task> Lineup<T> {
         Ok(matches.into_iter().map(|(Contender { name, policy }, (scenario, game))| {
             let summary = evaluate(&game, &[policy.as_ref()], episodes.count, episodes.seed)
                 .with_context(|| format!("{name} in {scenario}"))?;
-            Ok(Evaluation { policy: name.clone(), scenario, summary })
+            Ok(Evaluation { policy: name.clone(), label: scenario, summary })
         }))
     }
 
@@ -97,14 +118,14 @@ impl<T: Task> Lineup<T> {
         Ok(Replay::new(title, scenes))
     }
 
-    /// The scenario's name, and its game.
-    fn game(&self, player: &Player<T>, scenario: Option<&str>) -> Result<(String, T::Game)> {
+    /// The game that `player` plays in a scenario, with its label.
+    fn game(&self, player: &Player<T>, scenario: Option<&str>) -> Result<(Label, T::Game)> {
         let start = match scenario {
             Some(name) => player.settings.in_scenario(name)?,
             None => player.settings.clone(),
         };
         let settings = self.changes.apply_to_game(start)?;
-        Ok((scenario.unwrap_or_else(|| settings.scenario_name()).to_owned(), settings.game()))
+        Ok((settings.label(scenario)?, settings.game()))
     }
 }
 

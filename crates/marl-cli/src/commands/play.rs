@@ -42,7 +42,9 @@ pub fn report<T: Task>(
     Report::check_output(&path)?;
     let mut report = Report::new(format!("Report on {}", T::NAME)).with_runs(runs)?;
 
-    let lineup = Lineup::of_runs(entry, runs, &arguments.common)?;
+    // A run that failed before its first checkpoint still shows its curves.
+    let runs: Vec<_> = runs.iter().filter(|run| run.policy_path().exists()).cloned().collect();
+    let lineup = Lineup::of_runs(entry, &runs, &arguments.common)?;
     let results = lineup.evaluate(&arguments.scenario, &arguments.episodes)?;
     report = report.with_results(&results.collect::<Result<Vec<_>>>()?);
     let scenario = expand::<T>(&arguments.scenario)[0];

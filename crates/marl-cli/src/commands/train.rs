@@ -19,7 +19,7 @@ pub fn changes(arguments: &Train) -> Result<Overrides> {
         changes = changes.with("seed", seed);
     }
     if let Some(steps) = arguments.steps {
-        changes = changes.with("run.steps", steps).with("run.seconds", 0.0);
+        changes = changes.with("run.steps", steps);
     }
     if let Some(seconds) = arguments.seconds {
         within("--seconds", seconds, positive(1e9))?;

@@ -50,6 +50,22 @@ fn evaluation_starts_from_a_runs_saved_settings() {
 }
 
 #[test]
+fn results_say_how_a_game_differs_from_its_scenario() {
+    let shell = Shell::new();
+    shell.run(&format!("{SMALL} --steps 4 --set game.training.scattered=0 --out plain"));
+    let lines = shell.json("eval intercept --policy plain --policy plain/policy.bin --episodes 2");
+    assert_eq!(
+        (lines[0]["scenario"].as_str(), lines[0]["changes"].to_string()),
+        (Some("20v10"), "{}".into())
+    );
+    assert_eq!(lines[0]["mean_return"], lines[1]["mean_return"]);
+
+    let line = "eval intercept --policy assign --scenario 10v10 --set game.rules.tag_chance=1 --episodes 2";
+    assert_eq!(shell.json(line)[0]["changes"].to_string(), r#"{"game.rules.tag_chance":1.0}"#);
+    assert!(shell.run(line).contains("10v10 (rules.tag_chance=1.0)"));
+}
+
+#[test]
 fn saved_settings_repeat_a_run_as_windows_saves_them() {
     let shell = Shell::new();
     shell.run(&format!("{SMALL} --steps 400 --seed 5 --algo sac --out first"));
@@ -87,6 +103,7 @@ fn list_names_what_there_is() {
 fn bad_input_is_named_and_leaves_nothing_behind() {
     let shell = Shell::new();
     shell.write("typo.toml", "[learner]\nbacth = 3");
+    shell.write("range.toml", "game.groups = 0");
     shell.write("broken.toml", "seed = 1\n[game");
     for (line, expected) in [
         ("train intercep", "no task `intercep`; choose from intercept"),
@@ -100,6 +117,13 @@ fn bad_input_is_named_and_leaves_nothing_behind() {
         ("train intercept --set learner.discount=nan", "`learner.discount` is NaN"),
         ("train intercept --set learner.replay=9999999999", "`learner.replay` is 9999999999"),
         ("train intercept --config typo.toml", "typo.toml: there is no setting `learner.bacth`"),
+        ("train intercept --config range.toml", "range.toml: `game.groups` is 0"),
+        ("train intercept --set learner.network={hiden=[3]}", "mean `learner.network.hidden`?"),
+        (
+            "train intercept --set game.groups=2000 --set game.pursuers=2000 --set learner.worlds=4096",
+            "`learner.worlds`",
+        ),
+        ("eval intercept --policy typo.toml", "typo.toml: this is not a policy file"),
         ("train intercept --config broken.toml", "line 2"),
         ("train intercept --config missing.toml", "cannot read missing.toml"),
         ("train intercept --seconds 0", "`--seconds` is 0"),
@@ -107,7 +131,7 @@ fn bad_input_is_named_and_leaves_nothing_behind() {
         ("train --resume .", "not a run folder"),
         ("eval intercept --policy best", "no policy `best`"),
         ("eval intercept --scenario 20v10 --scenario 9v9 --json", "no scenario `9v9`"),
-        ("eval intercept --episodes 0", "`episodes` is 0"),
+        ("eval intercept --episodes 0", "--episodes"),
         ("eval intercept --set learner.batch=1", "only `game.*`"),
         ("watch intercept --out typo.toml", "must end in .html"),
         ("watch intercept --out missing/replay.gif", "cannot write missing"),

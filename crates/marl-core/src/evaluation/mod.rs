@@ -14,8 +14,8 @@ use crate::random::{Purpose, Seed};
 use crate::scene::Scene;
 use crate::settings::within;
 use crate::worlds::{self, World};
-use crate::{Contender, Error, Game, Policy, Result};
-pub use summary::{Estimate, Evaluation, Summary};
+use crate::{Contender, Error, Game, Policy, Result, Task};
+pub use summary::{Estimate, Evaluation, Label, Summary};
 
 /// Enough worlds for a network to work on whole matrices, and few enough to share out evenly.
 const WORLDS_PER_BATCH: usize = 16;
@@ -50,17 +50,19 @@ pub(crate) fn evaluate_from<G: Game>(
     Summary::new(&batches.collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// Evaluates each contender in the named scenario's game, on the same episodes.
-pub fn compare<G: Game>(
-    scenario: &str,
-    game: &G,
-    contenders: &[Contender<G>],
+/// Evaluates each contender on the same episodes of `task`, in a `scenario` or as it is.
+pub fn compare<T: Task>(
+    task: &T,
+    scenario: Option<&str>,
+    contenders: &[Contender<T::Game>],
     episodes: usize,
     seed: u64,
 ) -> Result<Vec<Evaluation>> {
-    let evaluate = |Contender { name, policy }: &Contender<G>| {
-        let summary = evaluate(game, &[policy.as_ref()], episodes, seed)?;
-        Ok(Evaluation { policy: name.clone(), scenario: scenario.to_owned(), summary })
+    let task = scenario.map_or_else(|| Ok(task.clone()), |name| task.in_scenario(name))?;
+    let (game, label) = (task.game(), task.label(scenario)?);
+    let evaluate = |Contender { name, policy }: &Contender<T::Game>| {
+        let summary = evaluate(&game, &[policy.as_ref()], episodes, seed)?;
+        Ok(Evaluation { policy: name.clone(), label: label.clone(), summary })
     };
     contenders.iter().map(evaluate).collect()
 }

@@ -1,5 +1,7 @@
 //! Means over episodes, with their intervals.
 
+use std::fmt;
+
 use serde_json::{Map, Value, json};
 
 use crate::game::Score;
@@ -28,8 +30,8 @@ impl Estimate {
         Self { value, interval }
     }
 
-    /// The normal approximation.
-    fn of_quantity(values: &[f64]) -> Self {
+    /// The mean of `values`, with the normal approximation's interval.
+    pub fn of_mean(values: &[f64]) -> Self {
         let (n, value) = (values.len() as f64, mean(values));
         let variance = values.iter().map(|x| (x - value).powi(2)).sum::<f64>() / (n - 1.0);
         let half = Z * (variance / n).sqrt();
@@ -63,7 +65,7 @@ impl Summary {
         }
         let metrics = first.iter().enumerate().map(|(column, score)| {
             let values: Vec<_> = episodes.iter().map(|scores| scores[column].value).collect();
-            let estimate = if score.is_rate { Estimate::of_rate } else { Estimate::of_quantity };
+            let estimate = if score.is_rate { Estimate::of_rate } else { Estimate::of_mean };
             (score.name, estimate(&values))
         });
         Ok(Self { episodes: episodes.len(), metrics: metrics.collect() })
@@ -90,13 +92,33 @@ impl Summary {
     }
 }
 
+/// Which game was played.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Label {
+    /// The scenario's name.
+    pub scenario: String,
+    /// The game's settings that differ from that scenario's own.
+    pub changes: Vec<(String, toml::Value)>,
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let changes: Vec<_> =
+            self.changes.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        match changes.is_empty() {
+            true => write!(f, "{}", self.scenario),
+            false => write!(f, "{} ({})", self.scenario, changes.join(", ")),
+        }
+    }
+}
+
 /// One policy's results in one scenario.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Evaluation {
     /// The policy's name.
     pub policy: String,
-    /// The scenario's name.
-    pub scenario: String,
+    /// What it played.
+    pub label: Label,
     /// The results.
     pub summary: Summary,
 }
@@ -104,8 +126,15 @@ pub struct Evaluation {
 impl Evaluation {
     /// One line of `marl eval --json`.
     pub fn to_json(&self) -> String {
-        let names = [("policy", &self.policy), ("scenario", &self.scenario)];
-        let names = names.map(|(key, name)| (key.to_owned(), json!(name)));
+        let Label { scenario, changes } = &self.label;
+        let changes: Map<_, _> =
+            changes.iter().map(|(key, value)| (format!("game.{key}"), json!(value))).collect();
+        let names = [
+            ("policy", json!(self.policy)),
+            ("scenario", json!(scenario)),
+            ("changes", json!(changes)),
+        ];
+        let names = names.map(|(key, value)| (key.to_owned(), value));
         Value::from_iter(names.into_iter().chain(self.summary.to_json())).to_string()
     }
 }
@@ -125,6 +154,6 @@ mod tests {
         assert_interval(Estimate::of_rate(&[1.0; 100]), [0.9630, 1.0]);
         assert_interval(Estimate::of_rate(&[0.0, 1.0].repeat(50)), [0.4038, 0.5962]);
         // The mean is 2 and the standard deviation 1.
-        assert_interval(Estimate::of_quantity(&[1.0, 2.0, 3.0]), [0.8684, 3.1316]);
+        assert_interval(Estimate::of_mean(&[1.0, 2.0, 3.0]), [0.8684, 3.1316]);
     }
 }

@@ -153,6 +153,11 @@ impl Rewards {
         self.payments.push(Payment { agent, node: Some(node), amount });
     }
 
+    /// Takes back everything that has been paid in this step.
+    pub fn clear(&mut self) {
+        self.payments.clear();
+    }
+
     /// All that `agent` has been paid in this step.
     pub fn total(&self, agent: usize) -> f32 {
         self.payments.iter().filter(|paid| paid.agent == agent).map(|paid| paid.amount).sum()

@@ -1,9 +1,13 @@
 //! The contract between a game and everything that plays, trains on or draws it.
 
 mod buffers;
+mod checker;
+mod reward;
 mod spaces;
 
 pub use buffers::{Actions, Attention, Observation, Rewards};
+pub use checker::check;
+pub use reward::{Rewarded, Step};
 pub(crate) use spaces::Roster;
 pub use spaces::{ActionSpace, ObservationSpace, Team};
 
@@ -81,6 +85,13 @@ pub enum Outcome {
     Terminated,
     /// A time limit cut it short: learners still count what would have followed.
     Truncated,
+}
+
+impl Outcome {
+    /// `Truncated` if the time is up, and else `Running`.
+    pub fn truncated_if(time_is_up: bool) -> Self {
+        if time_is_up { Self::Truncated } else { Self::Running }
+    }
 }
 
 /// One measure of one episode. Evaluation averages it under its name.

@@ -3,7 +3,8 @@
 use std::{fs, path::Path};
 
 use burn::prelude::Device;
-use serde::{Serialize, de::DeserializeOwned};
+use marl_files::Format;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::settings::Section;
 use crate::{Error, Policy, Result, Task};
@@ -44,6 +45,18 @@ pub trait Learner: Sized + Send + 'static {
 
     /// Takes a new learner to a saved state.
     fn restore(&mut self, state: Self::State<'_>) -> Result<()>;
+}
+
+/// The format of policy files. Each holds its [`Learner::NAME`] in a field called `algorithm`.
+pub const POLICY_FORMAT: Format = Format { name: "policy", version: 1 };
+
+/// The name of the algorithm that wrote the policy file at `path`.
+pub fn algorithm_of(path: &Path) -> Result<String> {
+    #[derive(Deserialize)]
+    struct Header {
+        algorithm: String,
+    }
+    Ok(POLICY_FORMAT.load::<Header>(path)?.algorithm)
 }
 
 /// A policy that is whole in one file.

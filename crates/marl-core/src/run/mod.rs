@@ -16,7 +16,7 @@ mod training;
 pub use folder::{Metrics, RunFolder};
 #[cfg(feature = "learn")]
 pub use {
-    learner::{Learner, StoredPolicy},
+    learner::{Learner, POLICY_FORMAT, StoredPolicy, algorithm_of},
     settings::Settings,
     training::{Ending, Progress, Run},
 };

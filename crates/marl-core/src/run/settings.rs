@@ -31,9 +31,15 @@ impl<L: Learner> Settings<L> {
         Overrides::parse(text, name)?.apply(Self::default())
     }
 
-    /// These settings with `changes`, checked.
+    /// These settings with `changes`, checked. Of `run.steps` and `run.seconds`, the one that
+    /// changes last is the budget.
     pub fn with(self, changes: &Overrides) -> Result<Self> {
-        changes.apply(self)
+        let mut settings = changes.apply(self)?;
+        let budgets = changes.keys().filter(|key| matches!(*key, "run.steps" | "run.seconds"));
+        if budgets.last() == Some("run.steps") {
+            settings.run.seconds = 0.0;
+        }
+        Ok(settings)
     }
 }
 

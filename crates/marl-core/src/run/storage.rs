@@ -98,9 +98,12 @@ impl Storage {
         let Some(latest) = checkpoints.pop() else { return Ok(None) };
         CHECKPOINT.load(&latest).map(Some).map_err(|error| match error {
             FileError::Content { path, cause } => {
-                let earlier = checkpoints.last().map(|earlier| earlier.display().to_string());
-                let start = earlier.unwrap_or("the run's start".into());
-                Error::run(path, format!("{cause}. Move it away to resume from {start}"))
+                match checkpoints.last().map(|path| path.display()) {
+                    Some(earlier) => {
+                        Error::run(path, format!("{cause}. Move it away to resume from {earlier}"))
+                    }
+                    None => Error::run(path, format!("{cause}. There is no earlier checkpoint")),
+                }
             }
             error => error.into(),
         })

@@ -52,7 +52,7 @@ pub struct Progress<'a> {
     pub latest: Option<&'a Metrics>,
 }
 
-/// Why [`Run::train`] returned. Either way, everything is saved.
+/// Why [`Run::train_with`] returned. Either way, everything is saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// The budget is spent.
@@ -92,6 +92,10 @@ impl<L: Learner> Run<L> {
             }
             learner.restore(checkpoint.learner)?;
             state = checkpoint.run;
+        } else if folder.policy_path().exists() {
+            let problem = "this run has no checkpoint left, and starting over would replace its \
+                policy; train again in a new folder, with its settings.toml as the `--config`";
+            return Err(Error::run(folder.path(), problem));
         }
         if settings.run.steps != saved.run.steps && settings.run.steps < state.steps {
             let (done, asked) = (state.steps, settings.run.steps);
@@ -104,9 +108,14 @@ impl<L: Learner> Run<L> {
         Ok(Self { settings, learner, storage, state, latest })
     }
 
+    /// Trains until the budget is spent.
+    pub fn train(&mut self) -> Result<()> {
+        self.train_with(|_| ControlFlow::Continue(())).map(drop)
+    }
+
     /// Trains until the budget is spent, or until `observer` breaks, which it is asked between
     /// rounds. After an error, the earlier checkpoints are as they were.
-    pub fn train(
+    pub fn train_with(
         &mut self,
         observer: impl FnMut(Progress) -> ControlFlow<()> + Send,
     ) -> Result<Ending> {

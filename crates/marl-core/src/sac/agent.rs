@@ -63,7 +63,7 @@ impl<E: Encoder> SacAgent<E> {
     pub fn new(team: &Team, settings: &SacSettings, seed: u64, device: &Device) -> Result<Self> {
         settings.check()?;
         let (mut rng, device) = (Seed::new(seed, Purpose::Learner).rng(), device.clone().inner());
-        let blueprint = Blueprint::new::<E>(team, &settings.network);
+        let blueprint = Blueprint::new(team, &settings.network);
         let (encoder, actor) = blueprint.build::<E>(&mut rng, &device)?;
         let twins =
             MlpConfig::new(encoder.width() + team.action.width(), &settings.network.hidden, 1);

@@ -1,14 +1,17 @@
 //! From observations to the features that the actor and the critics read.
 
-use burn::module::ModuleDisplay;
+use burn::module::{ModuleDisplay, ModuleMapper, Param};
 use burn::prelude::*;
 use gat::{EdgeAttention, EdgeAttentionConfig};
+
+use rand::RngExt;
 
 use super::NetworkSettings;
 use crate::game::ObservationSpace;
 use crate::{Error, Result, Rng};
 
 /// The first part of SAC's networks. The critics' loss trains it, and the actor only reads it.
+/// Any burn module can be one: `examples/own_network.rs` shows how.
 pub trait Encoder: Module + ModuleDisplay + Sync + 'static {
     /// The name of SAC with this encoder, in run folders and policy files.
     const ALGORITHM: &'static str;
@@ -16,7 +19,7 @@ pub trait Encoder: Module + ModuleDisplay + Sync + 'static {
     /// Whether one set of weights serves any number of nodes.
     const TAKES_ANY_NODE_COUNT: bool = false;
 
-    /// Draws the first weights from `rng`, so that a seed fixes them.
+    /// Draws the first weights from `rng`, so that a seed fixes them; see [`seeded`].
     fn new(
         space: &ObservationSpace,
         settings: &NetworkSettings,
@@ -39,6 +42,46 @@ pub struct Encoded {
     /// `[batch, nodes, heads]`, if the encoder attends. The heads' mean weights the per-node
     /// rewards, and shows in replays.
     pub attention: Option<Tensor<3>>,
+}
+
+impl ObservationSpace {
+    /// Splits rows of entity observations into the own features `[batch, own]`, the edges
+    /// `[batch, nodes, edge]`, and 1 for each node that is present, `[batch, nodes]`. The rows'
+    /// width gives the number of nodes.
+    pub fn split(&self, observations: Tensor<2>) -> (Tensor<2>, Tensor<3>, Tensor<2>) {
+        let [batch, width] = observations.dims();
+        let nodes = (width - self.own) / (self.edge + 1);
+        let own = observations.clone().slice(s![.., ..self.own]);
+        let edges = observations.clone().slice(s![.., self.own..width - nodes]);
+        (own, edges.reshape([batch, nodes, self.edge]), observations.slice(s![.., width - nodes..]))
+    }
+}
+
+/// Draws a burn layer's random weights again from `rng`, so that a run's seed fixes them; burn
+/// itself draws from one generator for the whole process.
+///
+/// Each parameter of two or more dimensions becomes Glorot-uniform. Each of one dimension becomes
+/// zero, unless it is all one value already, like a norm's scale.
+pub fn seeded<M: Module>(module: M, rng: &mut Rng) -> M {
+    struct Draw<'a>(&'a mut Rng);
+    impl ModuleMapper for Draw<'_> {
+        fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
+            parameter.map(|old| {
+                let (dims, count) = (old.dims(), old.shape().num_elements());
+                let new = if D > 1 {
+                    let bound = (6.0 / (count / dims[0] + count / dims[1 % D]) as f32).sqrt();
+                    let values = (0..count).map(|_| self.0.random_range(-bound..bound));
+                    Tensor::from_data(TensorData::new(values.collect(), dims), &old.device())
+                } else if count > 1 && old.clone().min().equal(old.clone().max()).into_scalar() {
+                    return old;
+                } else {
+                    old.zeros_like()
+                };
+                new.set_require_grad(old.is_require_grad())
+            })
+        }
+    }
+    module.map(&mut Draw(rng))
 }
 
 /// Passes the observation on as it is.
@@ -67,8 +110,8 @@ impl Encoder for Flat {
 #[derive(Module, Debug)]
 pub struct GraphAttention {
     layer: EdgeAttention,
-    own: usize,
-    edge: usize,
+    #[module(skip)]
+    space: ObservationSpace,
 }
 
 impl Encoder for GraphAttention {
@@ -89,7 +132,10 @@ impl Encoder for GraphAttention {
         let config = EdgeAttentionConfig::new(own, edge);
         let layer =
             config.with_heads(settings.heads).with_width(settings.head_width).init(rng, device);
-        Ok(Self { layer: layer.map_err(|error| Error::Setting(error.to_string()))?, own, edge })
+        Ok(Self {
+            layer: layer.map_err(|error| Error::Setting(error.to_string()))?,
+            space: space.clone(),
+        })
     }
 
     fn width(&self) -> usize {
@@ -97,13 +143,31 @@ impl Encoder for GraphAttention {
     }
 
     fn encode(&self, observations: Tensor<2>) -> Encoded {
-        let [batch, width] = observations.dims();
-        let nodes = (width - self.own) / (self.edge + 1);
-        let own = observations.clone().slice(s![.., ..self.own]);
-        let edges = observations.clone().slice(s![.., self.own..width - nodes]);
-        let mask = observations.slice(s![.., width - nodes..]);
-        let attended = self.layer.forward(own, edges.reshape([batch, nodes, self.edge]), mask);
+        let (own, edges, present) = self.space.split(observations);
+        let attended = self.layer.forward(own, edges, present);
         let attended = attended.expect("the rows have the layout that the layer was built for");
         Encoded { features: attended.features, attention: Some(attended.weights) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use burn::nn::{LayerNormConfig, LinearConfig};
+    use rand::SeedableRng;
+
+    use super::*;
+    use crate::weights::download;
+
+    #[test]
+    fn a_seed_fixes_burns_own_layers_and_leaves_a_norm_alone() {
+        let draw = |seed| {
+            let device = Device::flex();
+            let layers =
+                (LinearConfig::new(2, 3).init(&device), LayerNormConfig::new(3).init(&device));
+            let layers = seeded(layers, &mut Rng::seed_from_u64(seed));
+            download(Tensor::cat(marl_kernels::parameters(&layers), 0)).unwrap()
+        };
+        assert!(draw(1) == draw(1) && draw(1) != draw(2));
+        assert_eq!(draw(1)[6..], [0.0, 0.0, 0.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
     }
 }

@@ -20,7 +20,7 @@ use crate::run::Learner;
 use crate::{Result, Task};
 use agent::AgentState;
 pub use agent::SacAgent;
-pub use encoder::{Encoded, Encoder, Flat, GraphAttention};
+pub use encoder::{Encoded, Encoder, Flat, GraphAttention, seeded};
 pub use policy::SacPolicy;
 pub use settings::{NetworkSettings, SacSettings};
 

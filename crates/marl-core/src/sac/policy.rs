@@ -1,7 +1,6 @@
 //! A trained SAC network, on its own.
 
 use burn::prelude::*;
-use marl_files::Format;
 use marl_kernels::{Mlp, MlpConfig};
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
@@ -9,26 +8,22 @@ use serde::{Deserialize, Serialize};
 use super::{Encoded, Encoder, NetworkSettings};
 use crate::collector::{Choices, stretch};
 use crate::game::{ActionSpace, ObservationSpace, Team};
-use crate::run::StoredPolicy;
+use crate::run::{POLICY_FORMAT, StoredPolicy};
 use crate::settings::Section;
 use crate::weights::{Weights, download, upload};
 use crate::{Error, Game, Policy, Result, Rng, Turn};
 
-const POLICY: Format = Format { name: "policy", version: 1 };
-
 /// All that fixes a policy but its weights.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Blueprint {
-    algorithm: String,
     pub observation: ObservationSpace,
     pub action: ActionSpace,
     network: NetworkSettings,
 }
 
 impl Blueprint {
-    pub fn new<E: Encoder>(team: &Team, network: &NetworkSettings) -> Self {
+    pub fn new(team: &Team, network: &NetworkSettings) -> Self {
         Self {
-            algorithm: E::ALGORITHM.to_owned(),
             observation: team.observation.clone(),
             action: team.action.clone(),
             network: network.clone(),
@@ -38,10 +33,6 @@ impl Blueprint {
     /// An untrained encoder and actor.
     pub fn build<E: Encoder>(&self, rng: &mut Rng, device: &Device) -> Result<(E, Mlp)> {
         self.network.check()?;
-        if self.algorithm != E::ALGORITHM {
-            let (saved, wanted) = (&self.algorithm, E::ALGORITHM);
-            return Err(Error::Policy(format!("this policy is from `{saved}`, not `{wanted}`")));
-        }
         if let ActionSpace::Discrete(_) = self.action {
             return Err(Error::Policy(format!(
                 "SAC needs continuous actions, not {}",
@@ -56,6 +47,7 @@ impl Blueprint {
 
 #[derive(Serialize, Deserialize)]
 struct PolicyFile {
+    algorithm: String,
     blueprint: Blueprint,
     encoder: Weights,
     actor: Weights,
@@ -71,6 +63,45 @@ pub struct SacPolicy<E> {
 }
 
 impl<E: Encoder> SacPolicy<E> {
+    /// The layout of the observations that [`actions`](Self::actions) takes.
+    pub fn observation_space(&self) -> &ObservationSpace {
+        &self.blueprint.observation
+    }
+
+    /// The ranges of the actions that it gives.
+    pub fn action_space(&self) -> &ActionSpace {
+        &self.blueprint.action
+    }
+
+    /// The same policy for observations with room for another number of nodes, if its encoder
+    /// takes any number.
+    pub fn with_nodes(mut self, nodes: usize) -> Result<Self> {
+        let observation = ObservationSpace { nodes, ..self.blueprint.observation.clone() };
+        let team = Team::new(1, observation, self.blueprint.action.clone());
+        self.check_fit(&team)?;
+        self.blueprint.observation = team.observation;
+        Ok(self)
+    }
+
+    /// The actions for one or more observations, row after row: exactly those that it plays in
+    /// evaluation. [`Observation::new`](crate::game::Observation::new) helps to fill a row.
+    pub fn actions(&self, observations: &[f32]) -> Result<Vec<f32>> {
+        let (width, given) = (self.blueprint.observation.width(), observations.len());
+        if given % width != 0 {
+            return Err(Error::Policy(format!(
+                "an observation has {width} numbers, but {given} were given"
+            )));
+        }
+        match observations.iter().position(|value| !value.is_finite()) {
+            Some(place) => Err(Error::Policy(format!(
+                "number {place} of the observations is {}",
+                observations[place]
+            ))),
+            None if given == 0 => Ok(Vec::new()),
+            None => Ok(self.decide(observations.to_vec(), width)?.actions),
+        }
+    }
+
     /// `pick` turns the actor's means and log standard deviations into actions.
     pub(super) fn choose(
         &self,
@@ -137,11 +168,21 @@ impl<G: Game, E: Encoder> Policy<G> for SacPolicy<E> {
 impl<E: Encoder> StoredPolicy for SacPolicy<E> {
     fn to_bytes(&self) -> Result<Vec<u8>> {
         let (encoder, actor) = (Weights::of(&self.encoder)?, Weights::of(&self.actor)?);
-        Ok(POLICY.to_bytes(&PolicyFile { blueprint: self.blueprint.clone(), encoder, actor }))
+        Ok(POLICY_FORMAT.to_bytes(&PolicyFile {
+            algorithm: E::ALGORITHM.to_owned(),
+            blueprint: self.blueprint.clone(),
+            encoder,
+            actor,
+        }))
     }
 
     fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self> {
-        let (file, device): (PolicyFile, _) = (POLICY.from_bytes(bytes)?, device.clone().inner());
+        let (file, device): (PolicyFile, _) =
+            (POLICY_FORMAT.from_bytes(bytes)?, device.clone().inner());
+        if file.algorithm != E::ALGORITHM {
+            let (saved, wanted) = (file.algorithm, E::ALGORITHM);
+            return Err(Error::Policy(format!("this policy is from `{saved}`, not `{wanted}`")));
+        }
         let (mut encoder, mut actor) =
             file.blueprint.build::<E>(&mut Rng::seed_from_u64(0), &device)?;
         file.encoder.load_into(&mut encoder)?;

@@ -109,6 +109,8 @@ impl Section for NetworkSettings {
         for &width in &self.hidden {
             within("learner.network.hidden", width, 1..=4096)?;
         }
+        let weights: usize = self.hidden.windows(2).map(|pair| pair[0] * pair[1]).sum();
+        within("the number of weights in learner.network.hidden", weights, ..=20_000_000)?;
         within("learner.network.heads", self.heads, 1..=32)?;
         within("learner.network.head_width", self.head_width, 1..=1024)
     }

@@ -23,6 +23,13 @@ struct Override {
     origin: Option<String>,
 }
 
+impl Override {
+    fn blame(&self, problem: &str) -> Error {
+        let origin = self.origin.as_ref().map(|origin| format!("{origin}: "));
+        Error::Setting(origin.unwrap_or_default() + problem)
+    }
+}
+
 impl Overrides {
     /// Every key of a TOML text. Errors start with `origin`.
     pub fn parse(text: &str, origin: &str) -> Result<Self> {
@@ -58,7 +65,8 @@ impl Overrides {
         let malformed = || Error::Setting(format!("`{text}` is not of the form KEY=VALUE"));
         let (key, value) = text.split_once('=').ok_or_else(malformed)?;
         let value = value.trim().parse().unwrap_or_else(|_| Value::from(value.trim()));
-        Ok(Self::default().with(key.trim(), value))
+        let changes = flatten(Table::from_iter([(key.trim().to_owned(), value)])).into_iter();
+        Ok(changes.fold(Self::default(), |all, (key, value)| all.with(&key, value)))
     }
 
     /// These changes, and then one more.
@@ -90,13 +98,16 @@ impl Overrides {
 
     /// Changes `settings`, and checks the result.
     pub fn apply<S: Section>(&self, mut settings: S) -> Result<S> {
-        for Override { key, value, origin } in &self.0 {
-            settings = change(&settings, key, value).map_err(|problem| {
-                let origin = origin.as_ref().map(|origin| format!("{origin}: "));
-                Error::Setting(origin.unwrap_or_default() + &problem)
-            })?;
+        for each in &self.0 {
+            settings = change(&settings, &each.key, &each.value)
+                .map_err(|problem| each.blame(&problem))?;
         }
-        settings.check()?;
+        settings.check().map_err(|error| {
+            let problem = error.to_string();
+            let culprit =
+                self.0.iter().rev().find(|each| problem.contains(&format!("`{}`", each.key)));
+            culprit.map_or(error, |culprit| culprit.blame(&problem))
+        })?;
         Ok(settings)
     }
 
@@ -141,7 +152,15 @@ fn change<S: Section>(settings: &S, key: &str, value: &Value) -> Result<S, Strin
 
     let changed = table.try_into().map_err(|error: toml::de::Error| match error.message() {
         message if message.starts_with("unknown field") => unknown(settings, key),
-        message => format!("`{key}` cannot be {value}: {message}"),
+        message => {
+            let expected = match message.rsplit_once("expected ").map(|(_, kind)| kind) {
+                Some("usize" | "u64" | "u32") => "expected a whole number, 0 or more",
+                Some("f64" | "f32") => "expected a number",
+                Some(kind) if kind.starts_with("struct ") => "expected a table of settings",
+                _ => message,
+            };
+            format!("`{key}` cannot be {value}: {expected}")
+        }
     })?;
     // serde ignores a key that it does not know, whereas an optional setting now shows up.
     if is_new && !list(&changed).iter().any(|(known, _)| known == key) {

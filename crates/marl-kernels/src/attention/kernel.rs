@@ -11,10 +11,7 @@ use super::{AttentionShape, SLOPE};
 use crate::buffer::Buffer;
 use crate::matmul::{Finish, Left, multiply, transpose};
 use crate::row_op::RowOp;
-use crate::vector::{add_rows, add_scaled, dot, update};
-
-/// Weights this far below the largest count as zero, which keeps slow subnormal numbers out.
-const NEGLIGIBLE_SCORE: f32 = -40.0;
+use crate::vector::{NEGLIGIBLE_SCORE, add_rows, add_scaled, dot, span, update};
 
 #[derive(Debug)]
 pub(super) struct AttentionKernel {
@@ -53,12 +50,6 @@ impl AttentionKernel {
         let weights = vec![0.0; mask.len() * self.shape.heads];
         Packed { slots, rows, edges: packed, embedded, weights }
     }
-}
-
-/// The `index`th run of `width` values.
-#[inline(always)]
-fn span(index: usize, width: usize) -> Range<usize> {
-    index * width..(index + 1) * width
 }
 
 impl RowOp<4> for AttentionKernel {

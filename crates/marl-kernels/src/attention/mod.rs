@@ -8,8 +8,9 @@ use burn::prelude::*;
 use burn::tensor::activation::{leaky_relu, softmax};
 use pulp::Arch;
 
+use crate::autodiff::Operand;
 use crate::host;
-use crate::row_op::{self, Operand};
+use crate::row_op;
 use kernel::AttentionKernel;
 
 /// LeakyReLU's slope below zero, as in GAT.

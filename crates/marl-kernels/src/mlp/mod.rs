@@ -9,7 +9,8 @@ use burn::tensor::activation::relu;
 use pulp::Arch;
 use rand::{Rng, RngExt};
 
-use crate::row_op::{self, Operand};
+use crate::autodiff::Operand;
+use crate::row_op;
 use kernel::MlpKernel;
 use layout::Layout;
 
@@ -64,18 +65,45 @@ impl Mlp {
     /// # Panics
     /// If the input has another width than the network's.
     pub fn forward(&self, input: Tensor<2>) -> Tensor<2> {
+        self.layers().forward(input)
+    }
+
+    fn layers(&self) -> Layers<'_> {
+        Layers { layout: &self.layout, parameters: self.parameters.val() }
+    }
+}
+
+/// `input` `[batch, inputs]` times `weights` `[inputs, outputs]`, plus a `bias` `[outputs]`.
+///
+/// # Panics
+/// If the shapes do not fit, or a width is zero.
+pub fn linear(input: Tensor<2>, weights: Tensor<2>, bias: Option<Tensor<1>>) -> Tensor<2> {
+    let [inputs, outputs] = weights.dims();
+    let bias = bias.unwrap_or_else(|| Tensor::zeros([outputs], &weights.device()));
+    assert_eq!(bias.dims(), [outputs], "the shape of `bias`");
+    let parameters = Tensor::cat(vec![weights.reshape([-1]), bias], 0);
+    Layers { layout: &Layout::new(&[inputs, outputs], 1), parameters }.forward(input)
+}
+
+struct Layers<'a> {
+    layout: &'a Layout,
+    parameters: Tensor<1>,
+}
+
+impl Layers<'_> {
+    fn forward(self, input: Tensor<2>) -> Tensor<2> {
         let ([_, width], expected) = (input.dims(), self.layout.inputs());
         assert!(width == expected, "the network takes {expected} inputs, but was given {width}");
         self.fused(Arch::new(), &input).unwrap_or_else(|| self.plain(input))
     }
 
     fn fused(&self, arch: Arch, input: &Tensor<2>) -> Option<Tensor<2>> {
-        let operands = [Operand::new(input)?, Operand::new(&self.parameters.val())?];
+        let operands = [Operand::new(input)?, Operand::new(&self.parameters)?];
         Some(row_op::run(MlpKernel { arch, layout: self.layout.clone() }, operands).0)
     }
 
     fn plain(&self, input: Tensor<2>) -> Tensor<2> {
-        let parameters = self.parameters.val();
+        let parameters = &self.parameters;
         let outputs = self.layout.members().map(|layers| {
             layers.iter().enumerate().fold(input.clone(), |values, (depth, layer)| {
                 let weights = parameters.clone().slice(layer.weights());
@@ -113,9 +141,12 @@ mod tests {
                 let weights = network.parameters.val();
                 [values(output), gradient(&input, &gradients), gradient(&weights, &gradients)]
             };
-            let plain = run(&|network, input| network.plain(input));
+            let plain = run(&|network, input| network.layers().plain(input));
             for arch in instruction_sets() {
-                assert_all_close(&run(&|network, x| network.fused(arch, &x).unwrap()), &plain);
+                assert_all_close(
+                    &run(&|network, x| network.layers().fused(arch, &x).unwrap()),
+                    &plain,
+                );
             }
         }
     }
@@ -127,7 +158,7 @@ mod tests {
             let input = leaf([6, 9], 2);
             gradient(&input, &backward(&forward(&network, input.clone().transpose())))
         };
-        assert_close(&run(Mlp::forward), &run(Mlp::plain));
+        assert_close(&run(Mlp::forward), &run(|network, input| network.layers().plain(input)));
     }
 
     #[test]
