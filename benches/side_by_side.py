@@ -35,7 +35,9 @@ def timed(work: Callable[[], int]) -> Callable[[], float]:
     return measure
 
 
-def compare(title: str, ours: Callable[[], float], peers: Mapping[str, Callable[[], float]]) -> None:
+def compare(
+    title: str, ours: Callable[[], float], peers: Mapping[str, Callable[[], float]]
+) -> None:
     """Prints median times, and each peer's over ours with the range of the rounds."""
     our_times: list[float] = []
     times: dict[str, list[float]] = {name: [] for name in peers}

@@ -39,7 +39,9 @@ def record(kind: Any, name: str, options: dict[str, Any]) -> dict[str, torch.Ten
         inputs["edges"] = torch.randn(pairs.shape[1], 2, requires_grad=True)
 
     nodes = (inputs["nodes"], inputs["targets"]) if bipartite else inputs["nodes"]
-    output, (used, attention) = layer(nodes, pairs, inputs.get("edges"), return_attention_weights=True)
+    output, (used, attention) = layer(
+        nodes, pairs, inputs.get("edges"), return_attention_weights=True
+    )
     above = torch.randn_like(output)
     output.backward(above)
 

@@ -1,6 +1,7 @@
 //! Dropout from a generator that the caller owns.
 
 use burn::prelude::*;
+use pulp::Arch;
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rayon::prelude::*;
@@ -48,9 +49,16 @@ impl Mask {
                 let bits = rng.next_u64();
                 *draw = [0, 16, 32, 48].map(|shift| (bits >> shift) as u16);
             }
-            for ((output, input), &draw) in output.iter_mut().zip(input).zip(draws.as_flattened()) {
-                *output = input * if draw < threshold { 0.0 } else { scale };
-            }
+            let numbers = output.iter_mut().zip(input).zip(draws.as_flattened());
+            Arch::new().dispatch(
+                #[inline(always)]
+                move || {
+                    // A product rather than a branch, which could never be predicted.
+                    for ((output, input), &draw) in numbers {
+                        *output = input * scale * f32::from(u8::from(draw >= threshold));
+                    }
+                },
+            );
         });
         output
     }
