@@ -18,7 +18,7 @@ fn assert_learns<L: Learner>(promises: &[(Option<&str>, f64)]) -> anyhow::Result
         let learned = [Contender::new("learned", run.policy())];
         for &(scenario, promised) in promises {
             let results = compare(&run.settings().game, scenario, &learned, 1000, seed)?;
-            let (metric, estimate) = results[0].summary.metrics[0];
+            let (metric, estimate) = &results[0].summary.metrics[0];
             assert!(
                 estimate.value >= promised,
                 "seed {seed}, {scenario:?}: {metric} is {estimate:?}"

@@ -8,27 +8,35 @@ use crate::error::{Error, check_shape, check_size};
 
 /// The sizes of an [`EdgeAttention`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct EdgeAttentionConfig(AttentionShape);
+pub struct EdgeAttentionConfig {
+    shape: AttentionShape,
+    is_uniform: bool,
+}
 
 impl EdgeAttentionConfig {
     /// One head of width 32, for agents with `own` features and edges with `edge` features.
     pub fn new(own: usize, edge: usize) -> Self {
-        Self(AttentionShape { own, edge, heads: 1, width: 32 })
+        Self { shape: AttentionShape { own, edge, heads: 1, width: 32 }, is_uniform: false }
     }
 
     /// Sets the number of heads, whose outputs are concatenated.
     pub fn with_heads(self, heads: usize) -> Self {
-        Self(AttentionShape { heads, ..self.0 })
+        Self { shape: AttentionShape { heads, ..self.shape }, ..self }
     }
 
     /// Sets the width of each head's embedding.
     pub fn with_width(self, width: usize) -> Self {
-        Self(AttentionShape { width, ..self.0 })
+        Self { shape: AttentionShape { width, ..self.shape }, ..self }
+    }
+
+    /// Gives every edge the same weight, which measures what attention adds.
+    pub fn with_uniform(self, is_uniform: bool) -> Self {
+        Self { is_uniform, ..self }
     }
 
     /// A layer with Glorot-uniform weights and zero bias.
     pub fn init(&self, rng: &mut impl Rng, device: &Device) -> Result<EdgeAttention, Error> {
-        let Self(shape) = *self;
+        let Self { shape, is_uniform } = *self;
         check_size("edge features", shape.edge)?;
         check_size("heads", shape.heads)?;
         check_size("features in a head", shape.width)?;
@@ -42,7 +50,11 @@ impl EdgeAttentionConfig {
         ] {
             glorot(&mut values[part], fans, rng);
         }
-        Ok(EdgeAttention { parameters: Param::from_data(values.as_slice(), device), shape })
+        Ok(EdgeAttention {
+            parameters: Param::from_data(values.as_slice(), device),
+            shape,
+            is_uniform,
+        })
     }
 }
 
@@ -82,6 +94,7 @@ pub struct EdgeAttention {
     parameters: Param<Tensor<1>>,
     #[module(skip)]
     shape: AttentionShape,
+    is_uniform: bool,
 }
 
 impl EdgeAttention {
@@ -105,7 +118,11 @@ impl EdgeAttention {
         check_shape("edges", edges.dims(), [batch, nodes, self.shape.edge])?;
         check_shape("own", own.dims(), [batch, self.shape.own])?;
         check_shape("mask", mask.dims(), [batch, nodes])?;
-        Ok(edge_attention(self.shape, self.parameters.val(), own, edges, mask))
+        let mut parameters = self.parameters.val();
+        if self.is_uniform {
+            parameters = parameters.slice_fill(self.shape.score_weights(), 0.0);
+        }
+        Ok(edge_attention(self.shape, parameters, own, edges, mask))
     }
 }
 
@@ -119,8 +136,12 @@ mod tests {
     /// One number everywhere: W_edge = 1, W_own = 2, b = -1 and a = ln 3 / 2.2.
     fn tiny_layer() -> EdgeAttention {
         let values = [1.0, 2.0, -1.0, 3f32.ln() / 2.2];
-        let shape = EdgeAttentionConfig::new(1, 1).with_width(1).0;
-        EdgeAttention { parameters: Param::from_data(values, &Device::flex()), shape }
+        let shape = EdgeAttentionConfig::new(1, 1).with_width(1).shape;
+        EdgeAttention {
+            parameters: Param::from_data(values, &Device::flex()),
+            shape,
+            is_uniform: false,
+        }
     }
 
     #[test]
@@ -138,6 +159,15 @@ mod tests {
         for (actual, expected) in weights.into_iter().chain(features).zip(expected) {
             assert!((actual - expected).abs() < 1e-6, "{actual} is not {expected}");
         }
+    }
+
+    #[test]
+    fn uniform_attention_shares_its_weight_among_the_edges_present() {
+        let (layer, device) = (EdgeAttention { is_uniform: true, ..tiny_layer() }, Device::flex());
+        let edges = Tensor::from_floats([[[2.0], [-1.0], [9.0]]], &device);
+        let mask = Tensor::from_floats([[1.0, 0.0, 1.0]], &device);
+        let weights = layer.forward(Tensor::ones([1, 1], &device), edges, mask).unwrap().weights;
+        assert_eq!(weights.try_into_vec_as::<f32>().unwrap(), [0.5, 0.0, 0.5]);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! The picture of one moment.
 
+use kmeans_grouping::Group;
 use marl_core::game::Attention;
 use marl_core::scene::{Colour, Scene};
 
@@ -15,16 +16,21 @@ pub(crate) fn scene(field: &Field, sight: &Sight, attention: &Attention) -> Scen
     let mut scene = Scene::new(format!("{tagged} of {intruders} tagged, {breached} breached"));
     scene.disc([0.0, 0.0], field.rules.zone_radius, Colour::Neutral).faded(0.3).named("zone");
 
-    let colour_of = |node: usize| Colour::Series(sight.groups()[node].id.0 as usize);
-    for (node, group) in sight.groups().iter().enumerate() {
+    let colour_of = |group: &Group<2>| Colour::Series(group.id.0 as usize);
+    for group in sight.groups() {
         let radius = group.spread + GROUP_MARGIN;
-        scene.disc(group.centroid, radius, colour_of(node)).faded(0.3).named("groups");
+        scene.disc(group.centroid, radius, colour_of(group)).faded(0.3).named("groups");
     }
     for (index, pursuer) in playing(&field.pursuers) {
-        let edges = sight.targets_of(index).iter().zip(attention.of(index)).enumerate();
-        for (node, (target, &weight)) in edges {
+        let edges = sight.targets_of(index).iter().zip(attention.of(index));
+        for (target, &weight) in edges {
             let (from, to) = (pursuer.position, field.intruders[target.intruder].position);
-            scene.attention(from.into(), to.into(), weight, colour_of(node));
+            scene.attention(
+                from.into(),
+                to.into(),
+                weight,
+                colour_of(sight.group_of(target.intruder)),
+            );
         }
     }
 

@@ -74,6 +74,11 @@ pub(crate) fn rotated(vector: Vector, angle: f64) -> Vector {
     nalgebra::UnitComplex::new(angle) * vector
 }
 
+pub(crate) fn length_and_direction(vector: Vector) -> (f64, Vector) {
+    let length = vector.norm();
+    (length, vector * length.max(1e-9).recip())
+}
+
 /// The players that are in play, with their numbers.
 pub(crate) fn playing(team: &[Player]) -> impl Iterator<Item = (usize, &Player)> + Clone {
     team.iter().enumerate().filter(|(_, player)| player.is_playing())
@@ -131,15 +136,16 @@ impl Field {
     ) -> Outcome {
         advance(&mut self.pursuers, pursuer_turns, self.rules.max_turn);
         advance(&mut self.intruders, intruder_turns, self.rules.max_turn);
-        self.find_attempts();
+        let pursuers = Lineup::new(&self.pursuers);
+        self.find_attempts(&pursuers);
         self.resolve_attempts(rng);
         for intruder in self.intruders.iter_mut().filter(|intruder| intruder.is_playing()) {
             if intruder.position.norm_squared() <= self.rules.zone_radius.powi(2) {
                 intruder.fate = Fate::Breached;
             }
         }
-        mark_touching(&mut self.pursuers, self.rules.touch_range);
-        mark_touching(&mut self.intruders, self.rules.touch_range);
+        pursuers.mark_touching(&mut self.pursuers, self.rules.touch_range);
+        Lineup::new(&self.intruders).mark_touching(&mut self.intruders, self.rules.touch_range);
         self.steps += 1;
 
         if !self.intruders.iter().any(Player::is_playing) {
@@ -156,13 +162,17 @@ impl Field {
         self.intruders.iter().filter(|intruder| intruder.fate == fate).count()
     }
 
-    fn find_attempts(&mut self) {
+    fn find_attempts(&mut self, pursuers: &Lineup) {
         self.attempts.clear();
+        let fastest = self.pursuers.iter().map(|pursuer| pursuer.speed).fold(0.0, f64::max);
         for (intruder, target) in playing(&self.intruders) {
-            for (pursuer, chaser) in self.pursuers.iter().enumerate() {
+            let reach = self.rules.tag_range + target.speed + fastest;
+            for &(_, pursuer) in
+                pursuers.between(target.position.y - reach, target.position.y + reach)
+            {
+                let chaser = &self.pursuers[pursuer];
                 let gap = target.position - chaser.position;
-                let reach = self.rules.tag_range + target.speed + chaser.speed;
-                if gap.norm_squared() > reach * reach || !chaser.is_playing() {
+                if gap.x.abs() > reach {
                     continue;
                 }
                 let distance = closest_approach(gap, target.velocity() - chaser.velocity());
@@ -205,19 +215,32 @@ fn closest_approach(gap: Vector, change: Vector) -> f64 {
     (gap - change * rewind.clamp(0.0, 1.0)).norm()
 }
 
-fn mark_touching(team: &mut [Player], range: f64) {
-    for index in 0..team.len() {
-        let (earlier, rest) = team.split_at_mut(index);
-        let player = &mut rest[0];
-        player.is_touching = false;
-        if !player.is_playing() {
-            continue;
-        }
-        for other in earlier {
-            if (other.position - player.position).norm_squared() <= range * range
-                && other.is_playing()
+/// The players in play, sorted by y, so that only near pairs need be looked at.
+struct Lineup(Vec<(f64, usize)>);
+
+impl Lineup {
+    fn new(team: &[Player]) -> Self {
+        let mut places = Vec::with_capacity(team.len());
+        places.extend(playing(team).map(|(index, player)| (player.position.y, index)));
+        places.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Self(places)
+    }
+
+    fn between(&self, low: f64, high: f64) -> impl Iterator<Item = &(f64, usize)> {
+        let first = self.0.partition_point(|place| place.0 < low);
+        self.0[first..].iter().take_while(move |place| place.0 <= high)
+    }
+
+    fn mark_touching(&self, team: &mut [Player], range: f64) {
+        team.iter_mut().for_each(|player| player.is_touching = false);
+        for (place, &(y, first)) in self.0.iter().enumerate() {
+            for &(_, second) in self.0[place + 1..].iter().take_while(|other| other.0 - y <= range)
             {
-                (player.is_touching, other.is_touching) = (true, true);
+                let is_near =
+                    (team[first].position - team[second].position).norm_squared() <= range * range;
+                if is_near && team[first].is_playing() && team[second].is_playing() {
+                    (team[first].is_touching, team[second].is_touching) = (true, true);
+                }
             }
         }
     }

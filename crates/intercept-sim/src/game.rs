@@ -10,16 +10,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::field::playing;
 use crate::sight::Sight;
-use crate::{Fate, Field, Intercept, Variety, drawing};
+use crate::{Attempt, Fate, Field, Intercept, Player, Variety, drawing, intruders};
 
-/// The pursuers' side of the game, against scripted intruders. [`Intercept`] builds it.
+/// The game, as [`Intercept`] builds it.
 ///
-/// Agent `i` is pursuer `i`. It observes one node for each group of intruders, and its action is
-/// one number from -1 to 1: how hard to turn left.
+/// Agent `i` is pursuer `i`. It observes a node for each of the nearest groups of intruders, and its
+/// action is one number from -1 to 1: how hard to turn left. The intruders follow their script,
+/// except in a [duel](marl_core::Task::duel), where they are a second team with the same action.
 #[derive(Clone, Debug)]
 pub struct InterceptGame {
     settings: Intercept,
     variety: Variety,
+    is_duel: bool,
     episode: Episode,
 }
 
@@ -29,13 +31,21 @@ struct Episode {
     sight: Sight,
     /// Each intruder's, for the `weave` script.
     phases: Vec<f64>,
+    /// Each intruder's, from the zone.
+    starting_distances: Vec<f64>,
 }
 
 impl InterceptGame {
     pub(crate) fn new(settings: &Intercept, variety: Variety) -> Self {
-        let field = Field::new(settings.rules, Vec::new(), Vec::new());
-        let episode = Episode { field, sight: Sight::new(settings), phases: Vec::new() };
-        Self { settings: settings.clone(), variety, episode }
+        let (field, sight) =
+            (Field::new(settings.rules, Vec::new(), Vec::new()), Sight::new(settings));
+        let episode = Episode { field, sight, phases: Vec::new(), starting_distances: Vec::new() };
+        Self { settings: settings.clone(), variety, is_duel: false, episode }
+    }
+
+    /// The same game, with the intruders as a second team of agents.
+    pub fn into_duel(self) -> Self {
+        Self { is_duel: true, ..self }
     }
 
     /// The players as they stand.
@@ -43,70 +53,115 @@ impl InterceptGame {
         &self.episode.field
     }
 
-    /// Pays the pursuers that `acted`, against what they saw before the step.
+    /// Calls `choose` with the agent number and the scripted action of each intruder in play.
+    pub(crate) fn scripted_turns(&self, mut choose: impl FnMut(usize, f32)) {
+        let Episode { field, phases, .. } = &self.episode;
+        for (index, _) in playing(&field.intruders) {
+            choose(
+                self.settings.pursuers + index,
+                self.settings.opponent.turn(field, index, phases[index]),
+            );
+        }
+    }
+
+    /// Pays the agents that `acted`: pursuers against what they saw before the step.
     fn pay(&self, acted: &[usize], rewards: &mut Rewards) {
         let (Episode { field, sight, .. }, pay) = (&self.episode, &self.settings.reward);
-        for &index in acted {
-            let pursuer = &field.pursuers[index];
-            let touch = if pursuer.is_touching { pay.touch } else { 0.0 };
-            rewards.add(index, (pay.step + touch) as f32);
-            for (node, target) in sight.targets_of(index).iter().enumerate() {
-                let distance =
-                    (field.intruders[target.intruder].position - pursuer.position).norm();
-                let closed = f64::from(target.distance) - distance;
-                rewards.add_for_node(index, node, (pay.progress * closed) as f32);
-            }
+        let upkeep = |player: &Player| pay.step + if player.is_touching { pay.touch } else { 0.0 };
+        for &agent in acted {
+            let Some(index) = agent.checked_sub(self.settings.pursuers) else {
+                let pursuer = &field.pursuers[agent];
+                rewards.add(agent, upkeep(pursuer) as f32);
+                for (node, target) in sight.targets_of(agent).iter().enumerate() {
+                    let distance =
+                        (field.intruders[target.intruder].position - pursuer.position).norm();
+                    rewards.add_for_node(
+                        agent,
+                        node,
+                        (pay.progress * (target.distance - distance)) as f32,
+                    );
+                }
+                continue;
+            };
+            let intruder = &field.intruders[index];
+            let closed =
+                (intruder.position - intruder.velocity()).norm() - intruder.position.norm();
+            let approach = pay.approach * closed / self.episode.starting_distances[index];
+            let breach = if intruder.fate == Fate::Breached { pay.breach } else { 0.0 };
+            rewards.add(agent, (upkeep(intruder) + approach + breach) as f32);
         }
-        for attempt in &field.attempts {
-            let amount = if attempt.tagged { pay.tag } else { pay.miss };
-            rewards.add_for_node(attempt.pursuer, sight.node_of(attempt.intruder), amount as f32);
+        for &Attempt { pursuer, intruder, tagged, .. } in &field.attempts {
+            let (earned, suffered) =
+                if tagged { (pay.tag, pay.tagged) } else { (pay.miss, pay.missed) };
+            // A group that it did not see has no attention, and so earns nothing.
+            if let Some(node) = sight.node_of(pursuer, intruder) {
+                rewards.add_for_node(pursuer, node, earned as f32);
+            }
+            if self.is_duel {
+                rewards.add(self.settings.pursuers + intruder, suffered as f32);
+            }
         }
     }
 }
 
 impl Game for InterceptGame {
     fn teams(&self) -> Vec<Team> {
-        let turn = ActionSpace::continuous(1, -1.0, 1.0);
-        vec![Team::new(self.settings.pursuers, Sight::space(&self.settings), turn)]
+        let team = |size, sees| Team::new(size, sees, ActionSpace::continuous(1, -1.0, 1.0));
+        let mut teams = vec![team(self.settings.pursuers, Sight::space(&self.settings))];
+        teams.extend(self.is_duel.then(|| team(self.settings.intruders, intruders::space())));
+        teams
     }
 
     fn reset(&mut self, rng: &mut Rng) {
         let field = Field::start(&self.settings, &self.variety, rng);
         let phases = field.intruders.iter().map(|_| rng.random_range(0.0..TAU)).collect();
+        let distance =
+            |intruder: &Player| (intruder.position.norm() - field.rules.zone_radius).max(1.0);
+        let starting_distances = field.intruders.iter().map(distance).collect();
         let mut sight = Sight::new(&self.settings);
         sight.look(&field);
-        self.episode = Episode { field, sight, phases };
+        self.episode = Episode { field, sight, phases, starting_distances };
     }
 
     fn observe(&self, agent: usize, observation: &mut Observation) {
-        self.episode.sight.observe(self.field(), agent, observation);
+        match agent.checked_sub(self.settings.pursuers) {
+            None => self.episode.sight.observe(self.field(), agent, observation),
+            Some(intruder) => intruders::observe(self.field(), intruder, observation),
+        }
     }
 
     fn step(&mut self, actions: &Actions, rewards: &mut Rewards, rng: &mut Rng) -> Outcome {
-        let Episode { field, phases, .. } = &mut self.episode;
-        let acted: Vec<_> = playing(&field.pursuers).map(|(index, _)| index).collect();
-        let turns: Vec<_> = (0..field.pursuers.len()).map(|i| actions.continuous(i)[0]).collect();
-        let mut intruder_turns = vec![0.0; field.intruders.len()];
-        for (index, _) in playing(&field.intruders) {
-            intruder_turns[index] = self.settings.opponent.turn(field, index, phases[index]);
+        let (pursuers, everyone) =
+            (self.settings.pursuers, self.settings.pursuers + self.settings.intruders);
+        let agents = 0..if self.is_duel { everyone } else { pursuers };
+        let acted: Vec<_> = agents.filter(|&agent| self.status(agent) == Status::Acting).collect();
+        let mut turns = vec![0.0; everyone];
+        acted.iter().for_each(|&agent| turns[agent] = actions.continuous(agent)[0]);
+        if !self.is_duel {
+            self.scripted_turns(|agent, turn| turns[agent] = turn);
         }
-        let outcome = field.step(&turns, &intruder_turns, rng);
+        let outcome = self.episode.field.step(&turns[..pursuers], &turns[pursuers..], rng);
         self.pay(&acted, rewards);
         self.episode.sight.look(&self.episode.field);
         outcome
     }
 
     fn status(&self, agent: usize) -> Status {
-        match self.field().pursuers.get(agent) {
-            Some(pursuer) if pursuer.is_playing() => Status::Acting,
-            _ => Status::Left,
-        }
+        let player = match agent.checked_sub(self.settings.pursuers) {
+            None => self.field().pursuers.get(agent),
+            Some(intruder) => self.field().intruders.get(intruder),
+        };
+        if player.is_some_and(Player::is_playing) { Status::Acting } else { Status::Left }
     }
 
     fn scores(&self) -> Vec<Score> {
-        let tagged = self.field().count(Fate::Tagged);
-        let success = Score::rate("success_rate", tagged == self.settings.intruders);
-        vec![success, Score::mean("mean_tagged", tagged as f64)]
+        let [tagged, breached] =
+            [Fate::Tagged, Fate::Breached].map(|fate| self.field().count(fate));
+        vec![
+            Score::rate("success_rate", tagged == self.settings.intruders),
+            Score::mean("mean_tagged", tagged as f64),
+            Score::mean("mean_breached", breached as f64),
+        ]
     }
 
     fn scene(&self, attention: &Attention) -> Option<Scene> {
@@ -129,16 +184,22 @@ mod tests {
     use rand::SeedableRng;
 
     use super::*;
-    use crate::{Player, Vector};
+    use crate::Vector;
 
     /// Pursuers that head along +x, and intruders that head back along it.
     fn position(pursuers: &[[f64; 2]], intruders: &[[f64; 2]]) -> InterceptGame {
-        let mut settings = Intercept { groups: 2, ..Intercept::default() };
+        let mut settings = Intercept {
+            pursuers: pursuers.len(),
+            intruders: intruders.len(),
+            groups_seen: 2,
+            ..Intercept::default()
+        };
         settings.rules.tag_chance = 1.0;
         let team = |places: &[[f64; 2]], heading, speed| {
             places.iter().map(|&place| Player::new(place.into(), heading, speed)).collect()
         };
-        let mut game = settings.game();
+        let mut game = settings.game().into_duel();
+        game.episode.starting_distances = vec![50.0; intruders.len()];
         game.episode.field.pursuers = team(pursuers, Vector::x(), 1.25);
         game.episode.field.intruders = team(intruders, -Vector::x(), 1.0);
         game.episode.sight.look(&game.episode.field);
@@ -153,14 +214,16 @@ mod tests {
         let mut row = vec![f32::NAN; space.width()];
         game.observe(0, &mut Observation::new(&space, &mut row));
 
-        // The member is 50 away along (0.6, 0.8), and one teammate is 20 from it.
-        let edge = &row[4 + 16 * game.episode.sight.node_of(0)..][..16];
+        // The member is 50 away along (0.6, 0.8), and closes at 1.25 + 0.6; a teammate needs 16 steps.
+        // After the longest lead, 25 steps, it would be at (5, 40).
+        let (arrival, aim) = (50.0 / 1.85, [5.0, 40.0].map(|x| x / 1625f32.sqrt()));
+        let edge = &row[4..20];
         let expected = [
             [0.4, -1.0, 0.0, 1.0 / 3.0],
-            [1.0, 5.0 / 52.0, 0.6, 0.8],
-            [-1.0, 0.0, 0.675, 1.8],
-            [9.0 / 52.0, 1.64f32.sqrt(), 2.0 / 3.0, 0.62],
-            [0.82, 0.2, 0.5, -2.0],
+            [arrival / 25.0, 5.0 / 52.0, aim[0], aim[1]],
+            [10.0 * aim[1] / (arrival + 2.0), 0.8, -1.0, 0.0],
+            [0.6, 1.6, 1.64f32.sqrt(), 2.0 / 3.0],
+            [0.1, 0.2, 0.5, -2.0],
         ];
         for (actual, expected) in row[..4].iter().chain(edge).zip(expected.as_flattened()) {
             assert!((actual - expected).abs() < 1e-5, "{actual} is not {expected} in {row:?}");
@@ -169,15 +232,19 @@ mod tests {
     }
 
     #[test]
-    fn pursuers_are_paid_for_progress_tags_steps_and_touching() {
-        let mut game =
-            position(&[[50.0, 0.0], [20.0, 0.0], [20.5, 0.0], [0.0, 0.0]], &[[54.0, 0.0]]);
-        game.episode.field.step(&[0.0; 4], &[0.0], &mut Rng::seed_from_u64(0));
+    fn both_teams_are_paid_as_the_paper_says() {
+        let mut game = position(
+            &[[50.0, 0.0], [20.0, 0.0], [20.5, 0.0], [0.0, 0.0]],
+            &[[54.0, 0.0], [10.5, 0.0]],
+        );
+        game.episode.field.step(&[0.0; 4], &[0.0; 2], &mut Rng::seed_from_u64(0));
         let mut rewards = Rewards::default();
-        game.pay(&[0, 1, 2, 3], &mut rewards);
-        // Each closes 2.25, and pays 0.05 for the step.
-        for (pursuer, expected) in [20.175, 0.075, 0.075, 0.175].into_iter().enumerate() {
-            assert!((rewards.total(pursuer) - expected).abs() < 1e-5);
+        game.pay(&[0, 1, 2, 3, 4, 5], &mut rewards);
+        // Pursuers gain or lose 2.25 on the nearer intruder, and intruders a fiftieth of their way.
+        for (agent, expected) in
+            [20.175, -0.375, -0.375, 0.175, -3.05, 101.95].into_iter().enumerate()
+        {
+            assert!((rewards.total(agent) - expected).abs() < 1e-5);
         }
     }
 }

@@ -1,8 +1,9 @@
-//! The intruders' scripts.
+//! The intruders' scripts, and what intruders see when they learn.
 
+use marl_core::game::{Observation, ObservationSpace};
 use serde::{Deserialize, Serialize};
 
-use crate::field::{nearest, rotated};
+use crate::field::{length_and_direction, nearest, playing, rotated};
 use crate::{Field, Player};
 
 /// How the intruders play. Each heads for the origin, plus an angle of its script's.
@@ -40,5 +41,42 @@ fn dodge(intruder: &Player, pursuers: &[Player]) -> f64 {
         (false, _) => 0.0,
         (true, true) => -1.2,
         (true, false) => 1.2,
+    }
+}
+
+const PURSUERS_SEEN: usize = 4;
+
+pub(crate) fn space() -> ObservationSpace {
+    ObservationSpace::entities(4, PURSUERS_SEEN, 8).named("intercept/intruder/1")
+}
+
+/// The zone and the nearest pursuers, in the intruder's own frame.
+pub(crate) fn observe(field: &Field, index: usize, observation: &mut Observation) {
+    let intruder = &field.intruders[index];
+    let (zone, inward) = length_and_direction(intruder.sees(-intruder.position));
+    let own = [zone / 50.0, inward.x, inward.y, intruder.speed];
+    observation.own().copy_from_slice(&own.map(|feature| feature as f32));
+
+    let distance_to = |(_, p): (_, &Player)| ((p.position - intruder.position).norm_squared(), *p);
+    let mut threats: Vec<_> = playing(&field.pursuers).map(distance_to).collect();
+    if threats.len() > PURSUERS_SEEN {
+        threats.select_nth_unstable_by(PURSUERS_SEEN, |a, b| a.0.total_cmp(&b.0));
+    }
+    for (node, (_, pursuer)) in threats.iter().take(PURSUERS_SEEN).enumerate() {
+        let (distance, way) =
+            length_and_direction(intruder.sees(pursuer.position - intruder.position));
+        let heading = intruder.sees(pursuer.heading);
+        let relative = intruder.sees(pursuer.velocity() - intruder.velocity()) / 2.0;
+        let edge = [
+            distance / 50.0,
+            5.0 / (distance + 2.0),
+            way.x,
+            way.y,
+            heading.x,
+            heading.y,
+            -way.dot(&relative),
+            way.perp(&relative),
+        ];
+        observation.node(node).copy_from_slice(&edge.map(|feature| feature as f32));
     }
 }

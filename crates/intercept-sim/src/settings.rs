@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Opponent;
 
-const MOST_PLAYERS: usize = 2000;
+pub(crate) const MOST_PLAYERS: usize = 2000;
 /// Observations are `f32`, and lose their meaning on a larger field.
 const FAR: f64 = 1e5;
 
@@ -27,15 +27,17 @@ pub struct Intercept {
     pub opponent: Opponent,
     /// How the intruders start.
     pub formation: Formation,
-    /// The number of groups that k-means splits the intruders into.
-    pub groups: usize,
+    /// k-means makes one group for every this many intruders at the start.
+    pub group_size: f64,
+    /// How many of the nearest groups a pursuer sees.
+    pub groups_seen: usize,
     /// Steps between regroupings. They also regroup after an attempt or a breach.
     pub regroup_every: usize,
     /// Turning, tagging and the end.
     pub rules: Rules,
     /// Where players start.
     pub start: StartSettings,
-    /// What pursuers are paid.
+    /// What players are paid.
     pub reward: RewardSettings,
     /// How training episodes vary around these settings.
     pub training: Variety,
@@ -50,7 +52,8 @@ impl Default for Intercept {
             intruder_speed: 1.0,
             opponent: Opponent::Direct,
             formation: Formation::Line,
-            groups: 5,
+            group_size: 2.0,
+            groups_seen: 5,
             regroup_every: 5,
             rules: Rules::default(),
             start: StartSettings::default(),
@@ -66,7 +69,8 @@ impl Section for Intercept {
         within("game.intruders", self.intruders, 1..=MOST_PLAYERS)?;
         within("game.pursuer_speed", self.pursuer_speed, positive(1e3))?;
         within("game.intruder_speed", self.intruder_speed, 0.0..=1e3)?;
-        within("game.groups", self.groups, 1..=MOST_PLAYERS)?;
+        within("game.group_size", self.group_size, 1.0..=1e6)?;
+        within("game.groups_seen", self.groups_seen, 1..=MOST_PLAYERS)?;
         within("game.regroup_every", self.regroup_every, 1..)?;
         self.rules.check()?;
         self.start.check()?;
@@ -175,7 +179,7 @@ impl Section for StartSettings {
     }
 }
 
-/// What a pursuer is paid. The first three are paid on account of a group.
+/// What players are paid. A pursuer gets the first three on account of a group.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RewardSettings {
     /// For each unit of distance closed on a group's nearest member.
@@ -184,15 +188,33 @@ pub struct RewardSettings {
     pub tag: f64,
     /// For an attempt that does not.
     pub miss: f64,
-    /// For a step that ends touching a teammate.
+    /// On either team, for a step that ends touching a teammate.
     pub touch: f64,
-    /// For every step.
+    /// On either team, for every step.
     pub step: f64,
+    /// An intruder's, for closing the whole of its starting distance to the zone.
+    pub approach: f64,
+    /// An intruder's, for being tagged.
+    pub tagged: f64,
+    /// An intruder's, for being missed.
+    pub missed: f64,
+    /// An intruder's, for reaching the zone.
+    pub breach: f64,
 }
 
 impl Default for RewardSettings {
     fn default() -> Self {
-        Self { progress: 0.1, tag: 20.0, miss: 5.0, touch: -0.1, step: -0.05 }
+        Self {
+            progress: 0.1,
+            tag: 20.0,
+            miss: 5.0,
+            touch: -0.1,
+            step: -0.05,
+            approach: 100.0,
+            tagged: -5.0,
+            missed: -0.2,
+            breach: 100.0,
+        }
     }
 }
 

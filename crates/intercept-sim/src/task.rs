@@ -1,6 +1,6 @@
 //! The task's scenarios, scripts and presets.
 
-use marl_core::{Contender, Scenario, Task};
+use marl_core::{Contender, Policy, Scenario, Script, Task};
 
 use crate::{Intercept, InterceptGame, PursuerScript, Variety};
 
@@ -20,6 +20,17 @@ const SCENARIOS: [(&str, usize, &str, f64, &str); 11] = [
     ("dodge100", 20, "dodge", 2.0, "line"),
 ];
 
+impl Intercept {
+    /// The hand-written teams: `nearest`, `assign` and `assign-lead`.
+    pub fn scripts() -> Vec<Contender<InterceptGame>> {
+        vec![
+            Contender::new("nearest", PursuerScript::Nearest),
+            Contender::new("assign", PursuerScript::Assign),
+            Contender::new("assign-lead", PursuerScript::AssignLead),
+        ]
+    }
+}
+
 impl Task for Intercept {
     const NAME: &'static str = "intercept";
     type Game = InterceptGame;
@@ -30,6 +41,16 @@ impl Task for Intercept {
 
     fn training_game(&self) -> InterceptGame {
         InterceptGame::new(self, self.training)
+    }
+
+    fn duel(&self) -> InterceptGame {
+        self.training_game().into_duel()
+    }
+
+    fn rival(&self) -> Box<dyn Policy<InterceptGame>> {
+        Box::new(Script::new(|game: &InterceptGame, actions| {
+            game.scripted_turns(|agent, turn| actions.set(agent, &[turn]));
+        }))
     }
 
     fn scenarios() -> Vec<Scenario> {
@@ -43,12 +64,8 @@ impl Task for Intercept {
         scenarios.into()
     }
 
-    fn scripts() -> Vec<Contender<InterceptGame>> {
-        vec![
-            Contender::new("nearest", PursuerScript::Nearest),
-            Contender::new("assign", PursuerScript::Assign),
-            Contender::new("assign-lead", PursuerScript::AssignLead),
-        ]
+    fn policies() -> Vec<Contender<InterceptGame>> {
+        Self::scripts()
     }
 
     fn presets() -> Vec<(&'static str, &'static str)> {

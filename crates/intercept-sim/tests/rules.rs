@@ -73,6 +73,7 @@ fn only_near_teammates_in_play_touch() {
 fn the_game_keeps_the_contract() {
     let settings = Intercept::default().in_scenario("weave").unwrap();
     marl_core::game::check(&settings.training_game()).unwrap();
+    marl_core::game::check(&settings.duel()).unwrap();
 }
 
 #[test]

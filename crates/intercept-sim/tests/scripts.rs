@@ -1,7 +1,6 @@
 //! The scripted teams against a separate implementation of the same rules.
 
 use intercept_sim::Intercept;
-use marl_core::Task;
 use marl_core::evaluation::compare;
 
 const EPISODES: usize = 4000;

@@ -28,6 +28,8 @@ pub enum Command {
     Watch(Watch),
     /// Write a page with runs' curves, results and replays
     Report(Report),
+    /// Train and compare every variant and seed of a TOML file
+    Sweep(Sweep),
     /// Show the tasks, algorithms, policies, scenarios and settings
     List {
         /// Show only this task
@@ -122,6 +124,21 @@ pub struct Report {
     pub episodes: Episodes,
     #[command(flatten)]
     pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Sweep {
+    /// The sweep's file
+    pub file: PathBuf,
+    /// Where the runs are started
+    #[arg(long, value_name = "NAME", default_value = "local", value_parser = ["local"])]
+    launcher: String,
+    /// The folder for its runs and results; what is already there is used [default: runs/sweep-NAME]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Where networks run: cpu or gpu
+    #[arg(long, value_name = "NAME", default_value = "cpu")]
+    pub device: DeviceKind,
 }
 
 #[derive(Args)]

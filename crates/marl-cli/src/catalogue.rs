@@ -1,25 +1,31 @@
 //! The tasks and algorithms, by name.
 
+use std::path::Path;
+
 use anyhow::Result;
 use intercept_sim::Intercept;
 use marl_core::burn::prelude::Device;
 use marl_core::classic::{Pendulum, Spread};
-use marl_core::run::{Learner, RunFolder, Settings, StoredPolicy};
-use marl_core::sac::{FlatSac, GatSac};
-use marl_core::settings::{self, Overrides};
+use marl_core::run::{Algorithm, Learner, RunFolder, algorithm_of};
+use marl_core::sac::{Adversarial, FlatSac, GatSac};
+use marl_core::settings::Overrides;
+use marl_core::sweep::Sweep;
 use marl_core::{Error, Policy, Task};
 
-use crate::arguments::{Eval, Report, Train, Watch};
+use crate::arguments::{self, Eval, Report, Train, Watch};
 use crate::commands;
 
+/// Each task's first algorithm is its default.
 pub fn tasks() -> Vec<Box<dyn Commands>> {
-    fn with_attention<T: Task>() -> Box<dyn Commands> {
-        Box::new(Entry::<T>(vec![Algorithm::of::<GatSac<T>>(), Algorithm::of::<FlatSac<T>>()]))
-    }
     vec![
-        with_attention::<Intercept>(),
-        with_attention::<Spread>(),
-        Box::new(Entry(vec![Algorithm::of::<FlatSac<Pendulum>>()])),
+        Box::new(
+            Entry::<Intercept>::new()
+                .with::<GatSac<_>>()
+                .with::<Adversarial<_>>()
+                .with::<FlatSac<_>>(),
+        ),
+        Box::new(Entry::<Spread>::new().with::<GatSac<_>>().with::<FlatSac<_>>()),
+        Box::new(Entry::<Pendulum>::new().with::<FlatSac<_>>()),
     ]
 }
 
@@ -31,21 +37,38 @@ pub fn task(name: &str) -> Result<Box<dyn Commands>> {
 /// What can be done with a task whose type is known only at run time.
 pub trait Commands {
     fn name(&self) -> &'static str;
-    fn train(&self, arguments: &Train) -> Result<()>;
-    fn resume(&self, folder: &RunFolder, arguments: &Train) -> Result<()>;
+    fn train(&self, arguments: &Train, resumed: Option<&RunFolder>) -> Result<()>;
     fn eval(&self, arguments: &Eval) -> Result<()>;
     fn watch(&self, arguments: &Watch) -> Result<()>;
     fn report(&self, runs: &[RunFolder], arguments: &Report) -> Result<()>;
+    fn sweep(&self, sweep: &Sweep, arguments: &arguments::Sweep) -> Result<()>;
     fn list(&self) -> Result<()>;
 }
 
-/// A task's algorithms, the default first.
-pub struct Entry<T: Task>(pub Vec<Algorithm<T>>);
+/// A task's algorithms.
+pub struct Entry<T: Task> {
+    pub algorithms: Vec<Algorithm<T>>,
+    /// `marl train`, for each of them.
+    trainers: Vec<(&'static str, Trainer)>,
+}
+
+type Trainer = fn(&Overrides, &Train) -> Result<()>;
 
 impl<T: Task> Entry<T> {
-    pub fn algorithm(&self, name: &str) -> Result<&Algorithm<T>> {
-        let unknown = || Error::unknown("algorithm", name, self.0.iter().map(|known| known.name));
-        Ok(self.0.iter().find(|algorithm| algorithm.name == name).ok_or_else(unknown)?)
+    fn new() -> Self {
+        Self { algorithms: Vec::new(), trainers: Vec::new() }
+    }
+
+    fn with<L: Learner<Task = T>>(mut self) -> Self {
+        self.algorithms.push(Algorithm::of::<L>());
+        self.trainers.push((L::NAME, commands::train::train::<L>));
+        self
+    }
+
+    /// Reads a policy file of any of the algorithms.
+    pub fn load(&self, path: &Path, device: &Device) -> Result<Box<dyn Policy<T::Game>>> {
+        let named = Overrides::default().with("algo", algorithm_of(path)?);
+        Ok(Algorithm::choose(&self.algorithms, &named)?.load(path, device)?)
     }
 }
 
@@ -54,14 +77,13 @@ impl<T: Task> Commands for Entry<T> {
         T::NAME
     }
 
-    fn train(&self, arguments: &Train) -> Result<()> {
+    fn train(&self, arguments: &Train, resumed: Option<&RunFolder>) -> Result<()> {
         let changes = commands::train::changes(arguments)?;
-        let name = changes.get("algo").and_then(toml::Value::as_str).unwrap_or(self.0[0].name);
-        (self.algorithm(name)?.start)(&changes, arguments)
-    }
-
-    fn resume(&self, folder: &RunFolder, arguments: &Train) -> Result<()> {
-        (self.algorithm(folder.algorithm())?.resume)(folder, arguments)
+        let name =
+            Algorithm::choose(&self.algorithms, resumed.map_or(&changes, RunFolder::settings))?
+                .name();
+        let (_, train) = self.trainers.iter().find(|(known, _)| *known == name).expect("one each");
+        train(&changes, arguments)
     }
 
     fn eval(&self, arguments: &Eval) -> Result<()> {
@@ -76,31 +98,11 @@ impl<T: Task> Commands for Entry<T> {
         commands::play::report(self, runs, arguments)
     }
 
+    fn sweep(&self, sweep: &Sweep, arguments: &arguments::Sweep) -> Result<()> {
+        commands::sweep::sweep(self, sweep, arguments)
+    }
+
     fn list(&self) -> Result<()> {
         commands::list::list(self)
-    }
-}
-
-type Loaded<T> = marl_core::Result<Box<dyn Policy<<T as Task>::Game>>>;
-type Listed = marl_core::Result<Vec<(String, toml::Value)>>;
-
-/// What can be done with a learner whose type is known only at run time.
-pub struct Algorithm<T: Task> {
-    pub name: &'static str,
-    start: fn(&Overrides, &Train) -> Result<()>,
-    resume: fn(&RunFolder, &Train) -> Result<()>,
-    pub load: fn(&std::path::Path, &Device) -> Loaded<T>,
-    pub default_settings: fn() -> Listed,
-}
-
-impl<T: Task> Algorithm<T> {
-    fn of<L: Learner<Task = T>>() -> Self {
-        Self {
-            name: L::NAME,
-            start: commands::train::start::<L>,
-            resume: commands::train::resume::<L>,
-            load: |path, device| Ok(Box::new(L::Policy::load(path, device)?)),
-            default_settings: || Ok(settings::list(&Settings::<L>::preset("default")?)),
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod progress;
 mod tables;
+mod terminal;
 
-pub use progress::{start_run, train};
+pub use progress::{start_run, sweep, train};
 pub use tables::print_table;

@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 use marl_core::run::RunFolder;
+use marl_core::sweep::Sweep;
 
 use arguments::{Arguments, Command};
 
@@ -34,15 +35,19 @@ fn run(Arguments { command, threads }: Arguments) -> Result<()> {
         Command::Train(train) => match &train.resume {
             Some(folder) => {
                 let folder = RunFolder::open(folder)?;
-                catalogue::task(folder.task())?.resume(&folder, &train)
+                catalogue::task(folder.task())?.train(&train, Some(&folder))
             }
-            None => catalogue::task(train.task.as_deref().unwrap_or_default())?.train(&train),
+            None => catalogue::task(train.task.as_deref().unwrap_or_default())?.train(&train, None),
         },
         Command::Eval(eval) => catalogue::task(&eval.task)?.eval(&eval),
         Command::Watch(watch) => catalogue::task(&watch.task)?.watch(&watch),
         Command::Report(report) => {
             let runs = report.runs.iter().map(RunFolder::open).collect::<Result<Vec<_>, _>>()?;
             catalogue::task(runs[0].task())?.report(&runs, &report)
+        }
+        Command::Sweep(arguments) => {
+            let sweep = Sweep::read(&arguments.file)?;
+            catalogue::task(sweep.task())?.sweep(&sweep, &arguments)
         }
         Command::List { task: Some(name) } => catalogue::task(&name)?.list(),
         Command::List { task: None } => catalogue::tasks().iter().try_for_each(|task| task.list()),

@@ -9,7 +9,7 @@ use crate::game::{ActionSpace, Outcome, Roster, Status, Team};
 use crate::random::Seed;
 use crate::settings::within;
 use crate::worlds::{self, Episode, Seat, World};
-use crate::{Error, Game, Result, Transition};
+use crate::{Error, Game, Policy, Result, Transition};
 
 /// 4 GB of observations that wait for their returns.
 const MOST_OPEN_NUMBERS: usize = 1_000_000_000;
@@ -20,6 +20,26 @@ pub(crate) trait Explorer {
     fn explore(&mut self, observations: &[f32]) -> Result<Choices>;
 
     fn remember(&mut self, transition: Transition);
+}
+
+/// Whoever plays the teams that are not learning.
+pub(crate) trait Opposition<G: Game> {
+    fn begin_episode(&mut self, world: usize);
+
+    fn decide(&mut self, worlds: &mut [World<G>], roster: &Roster, team: usize) -> Result<()>;
+
+    /// `headline` is the episode's first score.
+    fn end_episode(&mut self, _world: usize, _headline: f64) {}
+}
+
+impl<G: Game> Opposition<G> for Box<dyn Policy<G>> {
+    fn begin_episode(&mut self, world: usize) {
+        self.as_mut().begin_episode(world);
+    }
+
+    fn decide(&mut self, worlds: &mut [World<G>], roster: &Roster, team: usize) -> Result<()> {
+        worlds::decide(worlds, roster, team, self.as_mut(), |_| true)
+    }
 }
 
 /// A network's decisions, row after row.
@@ -38,7 +58,10 @@ pub(crate) struct Returns {
     pub steps: usize,
 }
 
-pub(crate) struct Collector<G> {
+pub(crate) struct Collector<G, O> {
+    pub opposition: O,
+    /// The team that learns.
+    team: usize,
     roster: Roster,
     worlds: Vec<World<G>>,
     returns: Returns,
@@ -49,7 +72,7 @@ pub(crate) struct Collector<G> {
 #[derive(Clone, Serialize, Deserialize)]
 struct Progress {
     episodes_started: u64,
-    /// For each world, for each agent.
+    /// For each world, for each agent of any team.
     trails: Vec<Vec<Trail>>,
 }
 
@@ -84,33 +107,46 @@ pub(crate) struct CollectorState {
     worlds: Vec<Option<(ByteBuf, Episode)>>,
 }
 
-impl<G: Game> Collector<G> {
-    pub fn new(game: G, worlds: usize, returns: Returns, seed: Seed) -> Result<Self> {
+impl<G: Game, O: Opposition<G>> Collector<G, O> {
+    pub fn new(
+        game: G,
+        team: usize,
+        mut opposition: O,
+        worlds: usize,
+        returns: Returns,
+        seed: Seed,
+    ) -> Result<Self> {
         let roster = Roster::new(game.teams())?;
-        if roster.teams.len() != 1 {
-            let teams = roster.teams.len();
-            return Err(Error::Policy(format!("this learner plays one team, not {teams}")));
-        }
-        let each = roster.agent_count() * roster.teams[0].observation.width() * (returns.steps + 2);
+        let missing = || Error::Policy(format!("the game has no team {team}, counted from 0"));
+        let learners = roster.teams.get(team).ok_or_else(missing)?;
+        let each = learners.agents * learners.observation.width() * (returns.steps + 2);
         within("learner.worlds", worlds, ..=MOST_OPEN_NUMBERS / each)?;
+
         let trails = vec![vec![Trail::default(); roster.agent_count()]; worlds];
         let progress = Progress { episodes_started: worlds as u64, trails };
+        (0..worlds).for_each(|world| opposition.begin_episode(world));
         let worlds = (0..worlds).map(|i| World::new(game.clone(), &roster, seed.child(i as u64)));
-        Ok(Self { worlds: worlds.collect::<Result<_>>()?, roster, returns, seed, progress })
+        let worlds = worlds.collect::<Result<_>>()?;
+        Ok(Self { opposition, team, roster, worlds, returns, seed, progress })
     }
 
     pub fn team(&self) -> &Team {
-        &self.roster.teams[0]
+        &self.roster.teams[self.team]
     }
 
     /// Steps every world once. Returns the number of steps.
     pub fn round(&mut self, explorer: &mut impl Explorer) -> Result<u64> {
         self.act(explorer)?;
+        for other in (0..self.roster.teams.len()).filter(|&team| team != self.team) {
+            self.opposition.decide(&mut self.worlds, &self.roster, other)?;
+        }
         for world in 0..self.worlds.len() {
             self.worlds[world].step(&self.roster)?;
             self.credit(world);
             self.close_finished(world, explorer)?;
             if !self.worlds[world].is_running() {
+                self.opposition
+                    .end_episode(world, self.worlds[world].scores(&self.roster)[0].value);
                 self.restart(world)?;
             }
         }
@@ -118,8 +154,8 @@ impl<G: Game> Collector<G> {
     }
 
     fn act(&mut self, explorer: &mut impl Explorer) -> Result<()> {
-        let team = &self.roster.teams[0];
-        let seats = worlds::seats(&self.worlds, &self.roster, 0);
+        let team = &self.roster.teams[self.team];
+        let seats = worlds::seats(&self.worlds, &self.roster, self.team);
         if seats.is_empty() {
             return Ok(());
         }
@@ -164,7 +200,7 @@ impl<G: Game> Collector<G> {
 
     /// Closes the transitions of the agents that will not act again in this episode.
     fn close_finished(&mut self, index: usize, explorer: &mut impl Explorer) -> Result<()> {
-        let (world, team) = (&self.worlds[index], &self.roster.teams[0]);
+        let (world, team) = (&self.worlds[index], &self.roster.teams[self.team]);
         for (agent, trail) in self.progress.trails[index].iter_mut().enumerate() {
             let is_final =
                 world.outcome == Outcome::Terminated || world.game.status(agent) == Status::Left;
@@ -183,6 +219,7 @@ impl<G: Game> Collector<G> {
     }
 
     fn restart(&mut self, world: usize) -> Result<()> {
+        self.opposition.begin_episode(world);
         self.progress.episodes_started += 1;
         self.worlds[world].reset(&self.roster, self.seed.child(self.progress.episodes_started - 1))
     }

@@ -63,3 +63,14 @@ impl Error {
         Self::Run { path: path.into(), problem: problem.to_string() }
     }
 }
+
+/// What `call` returns, or the message of its panic.
+pub(crate) fn catch_panic<T>(call: impl FnOnce() -> T) -> Result<T, String> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(call)).map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        format!(
+            "panicked: {}",
+            text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
+        )
+    })
+}

@@ -6,6 +6,7 @@
 //! | Play it | [`Policy`]: [`Random`], a [`Script`] or a trained network |
 //! | Measure and record play | [`evaluation`] |
 //! | Train, with checkpoints | [`run`], with a learner from `sac` |
+//! | Compare settings over seeds | [`sweep`] |
 //!
 //! Without the default `learn` feature, the crate does not need burn, and has everything but the
 //! training.
@@ -50,6 +51,7 @@ mod random;
 pub mod run;
 pub mod scene;
 pub mod settings;
+pub mod sweep;
 mod task;
 mod worlds;
 

@@ -15,6 +15,8 @@ pub(crate) enum Purpose {
     Validation = 1,
     Training = 2,
     Learner = 3,
+    Opponents = 4,
+    Bootstrap = 5,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

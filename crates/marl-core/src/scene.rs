@@ -98,6 +98,8 @@ pub enum Form {
     Arrow { at: Place, heading: f64 },
     /// A marker of a fixed size on screen.
     Cross { at: Place },
+    /// A tiny marker.
+    Dot { at: Place },
 }
 
 /// A colour by its role.

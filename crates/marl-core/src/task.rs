@@ -9,6 +9,9 @@ pub trait Task: Section {
     /// What `marl` and run folders call it.
     const NAME: &'static str;
 
+    /// Change it when the game's code changes, so that sweeps do not reuse older results.
+    const VERSION: &'static str = "";
+
     /// The game that these settings describe.
     type Game: Game;
 
@@ -21,13 +24,23 @@ pub trait Task: Section {
         self.game()
     }
 
+    /// The game of two teams that adversarial training plays.
+    fn duel(&self) -> Self::Game {
+        self.training_game()
+    }
+
+    /// What plays every team but the first, unless a learner does.
+    fn rival(&self) -> Box<dyn Policy<Self::Game>> {
+        Box::new(Random)
+    }
+
     /// Named variations to evaluate on.
     fn scenarios() -> Vec<Scenario> {
         Vec::new()
     }
 
-    /// Hand-written policies to compare with, the best last.
-    fn scripts() -> Vec<Contender<Self::Game>> {
+    /// Named policies to compare with: scripts, planners and any shipped network, the best last.
+    fn policies() -> Vec<Contender<Self::Game>> {
         Vec::new()
     }
 
@@ -36,9 +49,9 @@ pub trait Task: Section {
         vec![("default", "")]
     }
 
-    /// `random`, then the [`scripts`](Self::scripts).
+    /// `random`, then the [`policies`](Self::policies).
     fn baselines() -> Vec<Contender<Self::Game>> {
-        [Contender::new("random", Random)].into_iter().chain(Self::scripts()).collect()
+        [Contender::new("random", Random)].into_iter().chain(Self::policies()).collect()
     }
 
     /// These settings, changed to the scenario with this name.
@@ -47,6 +60,21 @@ pub trait Task: Section {
         let unknown = || Error::unknown("scenario", name, scenarios.iter().map(|s| s.name));
         let scenario = scenarios.iter().find(|s| s.name == name).ok_or_else(unknown)?;
         Overrides::parse(&scenario.settings, name)?.apply(self.clone())
+    }
+
+    /// These settings in a scenario, or as they are.
+    fn in_any_scenario(&self, name: Option<&str>) -> Result<Self> {
+        name.map_or_else(|| Ok(self.clone()), |name| self.in_scenario(name))
+    }
+
+    /// These scenarios' names, with `all` spelt out. Without any, `None` for the settings as they are.
+    fn expand_scenarios(names: &[String]) -> Vec<Option<&str>> {
+        let named = names.iter().flat_map(|name| match name.as_str() {
+            "all" => Self::scenarios().iter().map(|scenario| Some(scenario.name)).collect(),
+            name => vec![Some(name)],
+        });
+        let named: Vec<_> = named.collect();
+        if named.is_empty() { vec![None] } else { named }
     }
 
     /// What to call these settings in results: the `scenario` that they started from, or else the

@@ -197,14 +197,16 @@ pub(crate) fn observe<G: Game>(
     Ok(rows)
 }
 
-/// Has `policy` choose for `team` in every running world.
+/// Has `policy` choose for `team` in the running worlds that are `chosen`.
 pub(crate) fn decide<G: Game>(
     worlds: &mut [World<G>],
     roster: &Roster,
     team: usize,
     policy: &mut dyn Policy<G>,
+    chosen: impl Fn(usize) -> bool,
 ) -> Result<()> {
-    let seats = seats(worlds, roster, team);
+    let mut seats = seats(worlds, roster, team);
+    seats.retain(|seat| chosen(seat.world));
     if seats.is_empty() {
         return Ok(());
     }

@@ -66,6 +66,10 @@ impl Canvas {
                 let place = format!("translate({x:.1} {y:.1})rotate({degrees:.0})");
                 format!(r#"path d="M8 0L-6 5L-3 0L-6-5z" transform="{place}" fill="{colour}""#)
             }
+            Form::Dot { at } => {
+                let [x, y] = self.pixel(at);
+                format!(r#"circle cx="{x:.1}" cy="{y:.1}" r="1.4" fill="{colour}""#)
+            }
             Form::Cross { at } => {
                 let [x, y] = self.pixel(at);
                 format!(r#"path d="M{x:.1} {y:.1}m-4-4l8 8m0-8l-8 8" {stroke}"#)
@@ -86,6 +90,6 @@ fn corners(form: Form) -> [Place; 2] {
     match form {
         Form::Disc { centre, radius } => [-radius, radius].map(|reach| centre.map(|x| x + reach)),
         Form::Line { from, to } => [from, to],
-        Form::Arrow { at, .. } | Form::Cross { at } => [at, at],
+        Form::Arrow { at, .. } | Form::Cross { at } | Form::Dot { at } => [at, at],
     }
 }

@@ -24,9 +24,11 @@ mod palette;
 mod plot;
 mod replay;
 mod report;
+mod sweep;
 mod table;
 
 pub use error::Error;
 pub use replay::Replay;
 pub use report::Report;
+pub use sweep::save_csv;
 pub use table::{Cell, Table};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use askama::Template;
-use marl_core::scene::Scene;
+use marl_core::scene::{Form, Scene, Shape};
 
 use crate::canvas::Canvas;
 use crate::error::check_output;
@@ -59,6 +59,23 @@ impl Replay {
             milliseconds: if step == last { LAST_FRAME_MILLISECONDS } else { FRAME_MILLISECONDS },
         });
         Self { title: title.into(), frames: frames.collect(), canvas }
+    }
+
+    /// One picture of a whole episode: the path of each arrow, under the last scene.
+    pub fn paths(title: impl Into<String>, mut scenes: Vec<Scene>) -> Self {
+        let mut picture = Scene::default();
+        let last = scenes.pop().unwrap_or_default();
+        for shape in scenes.iter().flat_map(|scene| &scene.shapes) {
+            if let Form::Arrow { at, .. } = shape.form {
+                picture.shapes.push(Shape {
+                    form: Form::Dot { at },
+                    opacity: 0.5,
+                    ..shape.clone()
+                });
+            }
+        }
+        picture.shapes.extend(last.shapes);
+        Self::new(title, vec![Scene { caption: last.caption, ..picture }])
     }
 
     /// Fails now if [`save`](Self::save) would refuse this path.

@@ -18,8 +18,11 @@ use crate::{Error, Replay, Table};
 #[template(path = "report.html")]
 pub struct Report {
     title: String,
-    /// The headline, and then every metric.
-    results: Option<[Table; 2]>,
+    /// All but the first start folded away.
+    pub(crate) tables: Vec<Table>,
+    /// How to read them.
+    pub(crate) note: &'static str,
+    pub(crate) failures: Vec<String>,
     replays: Vec<Replay>,
     runs: Vec<RunEntry>,
     plots: Vec<Plot>,
@@ -31,17 +34,23 @@ struct RunEntry {
     settings: String,
 }
 
+/// A run or a variant, with its learning curve.
+pub(crate) struct Series {
+    pub name: String,
+    pub curve: Vec<Metrics>,
+    pub settings: String,
+}
+
 impl Report {
     /// A page with only a title.
     pub fn new(title: impl Into<String>) -> Self {
-        let (replays, runs, plots) = Default::default();
-        Self { title: title.into(), results: None, replays, runs, plots }
+        let (tables, note, failures, replays, runs, plots) = Default::default();
+        Self { title: title.into(), tables, note, failures, replays, runs, plots }
     }
 
     /// Shows these results.
     pub fn with_results(self, evaluations: &[Evaluation]) -> Self {
-        let tables = [Table::of_headline(evaluations), Table::of_all_metrics(evaluations)];
-        Self { results: Some(tables), ..self }
+        Self { tables: Table::of_each_metric(evaluations), ..self }
     }
 
     /// Adds a replay, with a player.
@@ -52,16 +61,32 @@ impl Report {
 
     /// Shows these runs' learning curves and settings.
     pub fn with_runs(self, runs: &[RunFolder]) -> Result<Self, Error> {
-        let curves = runs.iter().map(RunFolder::metrics).collect::<Result<Vec<_>, _>>()?;
+        let series = |run: &RunFolder| -> Result<_, Error> {
+            Ok(Series {
+                name: run.name(),
+                curve: run.metrics()?,
+                settings: run.settings().to_string(),
+            })
+        };
+        self.with_series(runs.iter().map(series).collect::<Result<_, _>>()?)
+    }
+
+    pub(crate) fn with_series(self, series: Vec<Series>) -> Result<Self, Error> {
+        let entry = |(index, Series { name, curve, settings })| {
+            (
+                RunEntry {
+                    legend: LegendEntry { name, colour: css(Colour::Series(index)) },
+                    settings,
+                },
+                curve,
+            )
+        };
+        let (runs, curves): (_, Vec<_>) = series.into_iter().enumerate().map(entry).unzip();
         let names = distinct(curves.iter().flatten().flat_map(Metrics::names));
         // The team's return is the agents' mean return again, in other units.
         let names = names.into_iter().filter(|&name| name != "mean_team_return");
         let plots = names.map(|name| Plot::new(name, &curves)).collect::<Result<_, _>>()?;
-        let entry = |(index, run): (usize, &RunFolder)| RunEntry {
-            legend: LegendEntry { name: run.name(), colour: css(Colour::Series(index)) },
-            settings: run.settings().to_string(),
-        };
-        Ok(Self { runs: runs.iter().enumerate().map(entry).collect(), plots, ..self })
+        Ok(Self { runs, plots, ..self })
     }
 
     /// Fails now if [`save`](Self::save) would refuse this path.

@@ -31,17 +31,17 @@ impl Cell {
 
     fn metric(evaluation: &Evaluation, name: &str) -> Option<Self> {
         let estimate = evaluation.summary.get(name)?;
-        let [low, high] = estimate.interval;
-        if name.ends_with("_rate") {
-            let [value, low, high] = [estimate.value, low, high].map(|share| 100.0 * share);
-            return Some(Self {
-                text: format!("{value:.1}%"),
-                interval: format!("({low:.1}-{high:.1})"),
-            });
-        }
-        let half = (high - low) / 2.0;
-        let interval = if half.is_finite() { format!("±{half:.2}") } else { String::new() };
-        Some(Self { text: format!("{:.2}", estimate.value), interval })
+        let (scale, digits, unit) =
+            if name.ends_with("_rate") { (100.0, 1, "%") } else { (1.0, 2, "") };
+        let [value, low, high] =
+            [estimate.value, estimate.interval[0], estimate.interval[1]].map(|x| scale * x);
+        let interval = match (high - value) - (value - low) {
+            skew if skew.is_nan() => String::new(),
+            skew if unit.is_empty() && skew.abs() < 0.01 => format!("±{:.2}", high - value),
+            _ if low < 0.0 => format!("({low:.digits$} to {high:.digits$})"),
+            _ => format!("({low:.digits$}-{high:.digits$})"),
+        };
+        Some(Self { text: format!("{value:.digits$}{unit}"), interval })
     }
 }
 
@@ -70,7 +70,21 @@ impl Table {
 
     /// The game's first metric, with a row for each scenario and a column for each policy.
     pub fn of_headline(evaluations: &[Evaluation]) -> Self {
-        let Some(&metric) = metric_names(evaluations).first() else { return Self::default() };
+        metric_names(evaluations)
+            .first()
+            .map(|name| Self::of_metric(evaluations, name))
+            .unwrap_or_default()
+    }
+
+    /// Like [`of_headline`](Self::of_headline), for every metric in turn.
+    pub fn of_each_metric(evaluations: &[Evaluation]) -> Vec<Self> {
+        metric_names(evaluations)
+            .into_iter()
+            .map(|name| Self::of_metric(evaluations, name))
+            .collect()
+    }
+
+    fn of_metric(evaluations: &[Evaluation], metric: &str) -> Self {
         let policies = distinct(evaluations.iter().map(|evaluation| evaluation.policy.as_str()));
         let scenarios = distinct(evaluations.iter().map(|evaluation| &evaluation.label));
         let row = |scenario: &Label| {
@@ -106,8 +120,8 @@ pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<
     seen
 }
 
-fn metric_names(evaluations: &[Evaluation]) -> Vec<&'static str> {
-    distinct(evaluations.iter().flat_map(|e| &e.summary.metrics).map(|metric| metric.0))
+fn metric_names(evaluations: &[Evaluation]) -> Vec<&str> {
+    distinct(evaluations.iter().flat_map(|e| &e.summary.metrics).map(|metric| metric.0.as_str()))
 }
 
 fn caption(subject: &str, evaluations: &[Evaluation]) -> String {

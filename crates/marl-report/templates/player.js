@@ -2,13 +2,15 @@ for (const replay of document.querySelectorAll(".replay")) {
   const frames = replay.querySelectorAll("svg > g");
   const button = replay.querySelector("button");
   const slider = replay.querySelector("input[type=range]");
+  const isStill = frames.length === 1;
   let timer = null;
+  button.hidden = slider.hidden = isStill;
 
   const show = (step) => {
     replay.querySelector(".shown").classList.remove("shown");
     frames[step].classList.add("shown");
     slider.value = step;
-    replay.querySelector("output").textContent = `step ${step}: ${frames[step].dataset.caption}`;
+    replay.querySelector("output").textContent = (isStill ? "" : `step ${step}: `) + frames[step].dataset.caption;
   };
   const play = () => {
     button.textContent = "Pause";
@@ -37,5 +39,5 @@ for (const replay of document.querySelectorAll(".replay")) {
   }
 
   show(0);
-  if (!matchMedia("(prefers-reduced-motion: reduce)").matches) play();
+  if (!isStill && !matchMedia("(prefers-reduced-motion: reduce)").matches) play();
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use marl_core::evaluation::{Evaluation, Label, evaluate, record};
-use marl_core::run::{RunFolder, algorithm_of};
+use marl_core::run::RunFolder;
 use marl_core::settings::Overrides;
 use marl_core::{Contender, Error, Task};
 use marl_report::Replay;
@@ -34,7 +34,7 @@ impl<T: Task> Lineup<T> {
     pub fn new(entry: &Entry<T>, names: &[String], common: &Common) -> Result<Self> {
         let named = T::baselines();
         let source = |name: &String| match named.iter().find(|known| known.name == *name) {
-            Some(_) if RunFolder::open(name).is_ok() => {
+            Some(_) if RunFolder::exists(name) => {
                 bail!(
                     "`{name}` is both a named policy and a run folder; rename the folder, or write ./{name} for it"
                 )
@@ -68,7 +68,7 @@ impl<T: Task> Lineup<T> {
         });
         let shared = first_run.transpose()?.unwrap_or_default();
         let load = |name: String, path: &Path| -> Result<_> {
-            let policy = (entry.algorithm(&algorithm_of(path)?)?.load)(path, &device)?;
+            let policy = entry.load(path, &device)?;
             Ok(Contender { name, policy })
         };
         let player = |source| match source {
@@ -98,7 +98,7 @@ impl<T: Task> Lineup<T> {
         episodes: &Episodes,
     ) -> Result<impl Iterator<Item = Result<Evaluation>>> {
         let mut matches = Vec::new();
-        for scenario in expand::<T>(scenarios) {
+        for scenario in T::expand_scenarios(scenarios) {
             for player in &self.players {
                 matches.push((&player.contender, self.game(player, scenario)?));
             }
@@ -120,21 +120,7 @@ impl<T: Task> Lineup<T> {
 
     /// The game that `player` plays in a scenario, with its label.
     fn game(&self, player: &Player<T>, scenario: Option<&str>) -> Result<(Label, T::Game)> {
-        let start = match scenario {
-            Some(name) => player.settings.in_scenario(name)?,
-            None => player.settings.clone(),
-        };
-        let settings = self.changes.apply_to_game(start)?;
+        let settings = self.changes.apply_to_game(player.settings.in_any_scenario(scenario)?)?;
         Ok((settings.label(scenario)?, settings.game()))
     }
-}
-
-/// `None` stands for the settings as they are.
-pub fn expand<T: Task>(scenarios: &[String]) -> Vec<Option<&str>> {
-    let named = scenarios.iter().flat_map(|name| match name.as_str() {
-        "all" => T::scenarios().iter().map(|scenario| Some(scenario.name)).collect(),
-        name => vec![Some(name)],
-    });
-    let named: Vec<_> = named.collect();
-    if named.is_empty() { vec![None] } else { named }
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use marl_core::Task;
+use marl_core::settings::Overrides;
 
 use crate::catalogue::Entry;
 
@@ -12,7 +13,7 @@ pub fn list<T: Task>(entry: &Entry<T>) -> Result<()> {
     writeln!(out, "{}", T::NAME)?;
     let policies = T::baselines();
     let rows: [(_, Vec<_>); 4] = [
-        ("algorithms", entry.0.iter().map(|algorithm| algorithm.name).collect()),
+        ("algorithms", entry.algorithms.iter().map(|algorithm| algorithm.name()).collect()),
         ("presets", T::presets().iter().map(|preset| preset.0).collect()),
         ("policies", policies.iter().map(|contender| contender.name.as_str()).collect()),
         ("scenarios", T::scenarios().iter().map(|scenario| scenario.name).collect()),
@@ -20,9 +21,21 @@ pub fn list<T: Task>(entry: &Entry<T>) -> Result<()> {
     for (kind, names) in rows.iter().filter(|(_, names)| !names.is_empty()) {
         writeln!(out, "  {kind:<11} {}", names.join(", "))?;
     }
-    writeln!(out, "  settings")?;
-    for (key, value) in (entry.0[0].default_settings)()? {
-        writeln!(out, "    {key} = {value}")?;
+    // Each further algorithm shows only what it adds.
+    let mut shown = Overrides::default().with("algo", "");
+    for (index, algorithm) in entry.algorithms.iter().enumerate() {
+        let new = algorithm
+            .resolve("default", &Overrides::default())?
+            .filtered(|key| shown.get(key).is_none());
+        if new.keys().next().is_some() {
+            writeln!(
+                out,
+                "  settings{}",
+                if index > 0 { format!(" of {}", algorithm.name()) } else { String::new() }
+            )?;
+        }
+        new.to_string().lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+        shown = shown.then(new);
     }
     Ok(writeln!(out)?)
 }

@@ -3,4 +3,5 @@
 mod lineup;
 pub mod list;
 pub mod play;
+pub mod sweep;
 pub mod train;

@@ -8,7 +8,7 @@ use marl_core::Task;
 use marl_core::run::RunFolder;
 use marl_report::{Replay, Report, Table};
 
-use super::lineup::{Lineup, expand};
+use super::lineup::Lineup;
 use crate::arguments;
 use crate::catalogue::Entry;
 
@@ -47,7 +47,7 @@ pub fn report<T: Task>(
     let lineup = Lineup::of_runs(entry, &runs, &arguments.common)?;
     let results = lineup.evaluate(&arguments.scenario, &arguments.episodes)?;
     report = report.with_results(&results.collect::<Result<Vec<_>>>()?);
-    let scenario = expand::<T>(&arguments.scenario)[0];
+    let scenario = T::expand_scenarios(&arguments.scenario)[0];
     for player in &lineup.players[..runs.len()] {
         report = report.with_replay(lineup.replay(player, scenario, arguments.episodes.seed)?);
     }

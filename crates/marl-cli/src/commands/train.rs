@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, bail};
-use marl_core::run::{Learner, Run, RunFolder, Settings};
+use marl_core::run::{Learner, Run, Settings};
 use marl_core::settings::{Overrides, positive, within};
 
 use crate::arguments::Train;
@@ -28,22 +28,17 @@ pub fn changes(arguments: &Train) -> Result<Overrides> {
     Ok(changes)
 }
 
-pub fn start<L: Learner>(changes: &Overrides, arguments: &Train) -> Result<()> {
-    let settings = Settings::<L>::preset(&arguments.preset)?.with(changes)?;
-    let device = arguments.common.device.open()?;
-    finish(marl_cli::start_run(settings, arguments.out.as_deref(), &device)?)
-}
-
-pub fn resume<L: Learner>(folder: &RunFolder, arguments: &Train) -> Result<()> {
-    let changes = changes(arguments)?;
-    if let Some(key) = changes.keys().find(|key| !key.starts_with("run.")) {
-        bail!("`{key}` cannot change when a run resumes; only `run.*` can");
-    }
-    finish(Run::<L>::resume(folder.path(), &changes, &arguments.common.device.open()?)?)
-}
-
 /// Trains, and prints the run's folder for the next command.
-fn finish<L: Learner>(mut run: Run<L>) -> Result<()> {
+pub fn train<L: Learner>(changes: &Overrides, arguments: &Train) -> Result<()> {
+    let device = arguments.common.device.open()?;
+    let mut run = match (&arguments.resume, changes.keys().find(|key| !key.starts_with("run."))) {
+        (Some(_), Some(key)) => bail!("`{key}` cannot change when a run resumes; only `run.*` can"),
+        (Some(folder), None) => Run::resume(folder, changes, &device)?,
+        (None, _) => {
+            let settings = Settings::<L>::preset(&arguments.preset)?.with(changes)?;
+            marl_cli::start_run(settings, arguments.out.as_deref(), &device)?
+        }
+    };
     marl_cli::train(&mut run)?;
     Ok(writeln!(io::stdout(), "{}", run.path().display())?)
 }

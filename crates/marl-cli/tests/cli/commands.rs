@@ -32,8 +32,8 @@ fn a_run_is_trained_evaluated_watched_and_reported() {
     assert!([first, second, "assign-lead", "Critic loss"].iter().all(|text| page.contains(text)));
 
     // Attention takes any number of groups; a flat network does not.
-    shell.run(&format!("eval intercept --policy {first} --set game.groups=3 --episodes 2"));
-    let line = format!("eval intercept --policy {second} --set game.groups=3");
+    shell.run(&format!("eval intercept --policy {first} --set game.groups_seen=3 --episodes 2"));
+    let line = format!("eval intercept --policy {second} --set game.groups_seen=3");
     assert_refused(&mut shell.command(&line), "another observation layout");
 }
 
@@ -103,7 +103,7 @@ fn list_names_what_there_is() {
 fn bad_input_is_named_and_leaves_nothing_behind() {
     let shell = Shell::new();
     shell.write("typo.toml", "[learner]\nbacth = 3");
-    shell.write("range.toml", "game.groups = 0");
+    shell.write("range.toml", "game.groups_seen = 0");
     shell.write("broken.toml", "seed = 1\n[game");
     for (line, expected) in [
         ("train intercep", "no task `intercep`; choose from intercept"),
@@ -117,10 +117,10 @@ fn bad_input_is_named_and_leaves_nothing_behind() {
         ("train intercept --set learner.discount=nan", "`learner.discount` is NaN"),
         ("train intercept --set learner.replay=9999999999", "`learner.replay` is 9999999999"),
         ("train intercept --config typo.toml", "typo.toml: there is no setting `learner.bacth`"),
-        ("train intercept --config range.toml", "range.toml: `game.groups` is 0"),
+        ("train intercept --config range.toml", "range.toml: `game.groups_seen` is 0"),
         ("train intercept --set learner.network={hiden=[3]}", "mean `learner.network.hidden`?"),
         (
-            "train intercept --set game.groups=2000 --set game.pursuers=2000 --set learner.worlds=4096",
+            "train intercept --set game.groups_seen=2000 --set game.pursuers=2000 --set learner.worlds=4096",
             "`learner.worlds`",
         ),
         ("eval intercept --policy typo.toml", "typo.toml: this is not a policy file"),

@@ -58,10 +58,18 @@ fn sorted(mut rows: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
     rows
 }
 
-fn start(look_ahead: usize) -> (Collector<Ledger>, Recorder) {
+fn start(look_ahead: usize) -> (Collector<Ledger, Box<dyn Policy<Ledger>>>, Recorder) {
     let returns = Returns { discount: DISCOUNT, steps: look_ahead };
     let game = Ledger { junk: 1e9, ..Ledger::default() };
-    let collector = Collector::new(game, 3, returns, Seed::new(0, Purpose::Training)).unwrap();
+    let collector = Collector::new(
+        game,
+        0,
+        Box::new(crate::Random) as _,
+        3,
+        returns,
+        Seed::new(0, Purpose::Training),
+    )
+    .unwrap();
     (collector, Recorder { list: Vec::new(), replay: Replay::new(5, 1, CAPACITY).unwrap() })
 }
 

@@ -58,13 +58,26 @@ pub fn compare<T: Task>(
     episodes: usize,
     seed: u64,
 ) -> Result<Vec<Evaluation>> {
-    let task = scenario.map_or_else(|| Ok(task.clone()), |name| task.in_scenario(name))?;
-    let (game, label) = (task.game(), task.label(scenario)?);
+    let task = task.in_any_scenario(scenario)?;
+    let label = task.label(scenario)?;
     let evaluate = |Contender { name, policy }: &Contender<T::Game>| {
-        let summary = evaluate(&game, &[policy.as_ref()], episodes, seed)?;
+        let summary =
+            against_rival(&task, policy.as_ref(), |game, all| evaluate(game, all, episodes, seed))?;
         Ok(Evaluation { policy: name.clone(), label: label.clone(), summary })
     };
     contenders.iter().map(evaluate).collect()
+}
+
+/// Calls `play` with the task's game, `policy` for its first team, and its rival for any others.
+pub fn against_rival<T: Task, R>(
+    task: &T,
+    policy: &dyn Policy<T::Game>,
+    play: impl FnOnce(&T::Game, &[&dyn Policy<T::Game>]) -> R,
+) -> R {
+    let (game, rival) = (task.game(), task.rival());
+    let mut policies = vec![policy];
+    policies.resize(game.teams().len(), rival.as_ref());
+    play(&game, &policies)
 }
 
 /// The scenes of the episode that [`evaluate`] plays first with this seed: one before each step,
@@ -104,7 +117,7 @@ fn play<G: Game>(
 
     while worlds.iter().any(World::is_running) {
         for (team, policy) in policies.iter_mut().enumerate() {
-            worlds::decide(&mut worlds, &roster, team, policy.as_mut())?;
+            worlds::decide(&mut worlds, &roster, team, policy.as_mut(), |_| true)?;
         }
         for world in worlds.iter_mut().filter(|world| world.is_running()) {
             watch(world)?;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::game::Score;
@@ -11,7 +12,7 @@ use crate::{Error, Result};
 const Z: f64 = 1.959_964;
 
 /// A mean with its 95% confidence interval.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The mean.
     pub value: f64,
@@ -44,12 +45,12 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 /// What some episodes came to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     /// How many there were.
     pub episodes: usize,
     /// Each metric by name, the headline first.
-    pub metrics: Vec<(&'static str, Estimate)>,
+    pub metrics: Vec<(String, Estimate)>,
 }
 
 impl Summary {
@@ -66,7 +67,7 @@ impl Summary {
         let metrics = first.iter().enumerate().map(|(column, score)| {
             let values: Vec<_> = episodes.iter().map(|scores| scores[column].value).collect();
             let estimate = if score.is_rate { Estimate::of_rate } else { Estimate::of_mean };
-            (score.name, estimate(&values))
+            (score.name.to_owned(), estimate(&values))
         });
         Ok(Self { episodes: episodes.len(), metrics: metrics.collect() })
     }
@@ -85,7 +86,7 @@ impl Summary {
     pub(crate) fn to_json(&self) -> Map<String, Value> {
         let mut object = Map::from_iter([("episodes".to_owned(), json!(self.episodes))]);
         for (name, estimate) in &self.metrics {
-            object.insert((*name).to_owned(), json!(estimate.value));
+            object.insert(name.clone(), json!(estimate.value));
             object.insert(format!("{name}_ci"), json!(estimate.interval));
         }
         object

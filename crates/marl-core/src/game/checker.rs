@@ -1,8 +1,7 @@
 //! Plays a game at random, looking for breaches of its contract.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use super::{Game, Roster, Score, Status};
+use crate::error::catch_panic;
 use crate::evaluation::Summary;
 use crate::random::{Purpose, Seed};
 use crate::worlds::{self, World};
@@ -82,7 +81,7 @@ fn play<G: Game>(mut world: World<G>, roster: &Roster, spare: Option<&G>) -> Res
         let observations = observe(&world, roster, |agent| before[agent] == Status::Acting)?;
         for team in 0..roster.teams.len() {
             let worlds = std::slice::from_mut(&mut world);
-            guarded("allows", || worlds::decide(worlds, roster, team, &mut Random))??;
+            guarded("allows", || worlds::decide(worlds, roster, team, &mut Random, |_| true))??;
         }
         guarded("scene", || world.game.scene(&world.attention))?;
         guarded("step", || world.step(roster))??;
@@ -157,9 +156,5 @@ fn breach<G: Game>(
 }
 
 fn guarded<T>(method: &str, call: impl FnOnce() -> T) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(call)).map_err(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        Error::Game(format!("`{method}` panicked: {text}"))
-    })
+    catch_panic(call).map_err(|message| Error::Game(format!("`{method}` {message}")))
 }

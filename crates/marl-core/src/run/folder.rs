@@ -1,15 +1,17 @@
 //! Reading a run folder.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use crate::evaluation::Summary;
 use crate::settings::Overrides;
 use crate::{Error, Result, Task};
 
 pub(super) const SETTINGS: &str = "settings.toml";
 pub(super) const METRICS: &str = "metrics.jsonl";
+pub(super) const CHECKPOINTS: &str = "checkpoints";
 pub(super) const POLICY: &str = "policy.bin";
 
 /// What a run has saved. Reading takes no lock, so it works while the run trains.
@@ -23,7 +25,7 @@ impl RunFolder {
     /// Reads the settings of the run in `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let (path, file) = (path.as_ref(), path.as_ref().join(SETTINGS));
-        if !file.is_file() {
+        if !Self::exists(path) {
             return Err(Error::run(
                 path,
                 format!("this is not a run folder: it has no {SETTINGS}"),
@@ -34,6 +36,17 @@ impl RunFolder {
             return Err(Error::run(file, "`task` or `algo` is missing"));
         }
         Ok(folder)
+    }
+
+    /// Whether there is a run in `path`.
+    pub fn exists(path: impl AsRef<Path>) -> bool {
+        path.as_ref().join(SETTINGS).is_file()
+    }
+
+    /// Frees the space of its checkpoints. The run can then never go on.
+    pub fn remove_checkpoints(&self) -> Result<()> {
+        let path = self.path.join(CHECKPOINTS);
+        Ok(fs::remove_dir_all(&path).map_err(marl_files::Error::io("remove", &path))?)
     }
 
     /// Where it is.
@@ -95,9 +108,27 @@ impl RunFolder {
 
 /// One point of a learning curve: a line of `metrics.jsonl`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Metrics(pub(super) Map<String, Value>);
+pub struct Metrics(Map<String, Value>);
+
+/// As a line of JSON, without its end.
+impl fmt::Display for Metrics {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        json!(self.0).fmt(f)
+    }
+}
 
 impl Metrics {
+    pub(crate) fn new(
+        steps: u64,
+        evaluation: Option<&Summary>,
+        own: impl IntoIterator<Item = (&'static str, f64)>,
+    ) -> Self {
+        let mut point = Map::from_iter([("steps".to_owned(), json!(steps))]);
+        point.extend(evaluation.into_iter().flat_map(Summary::to_json));
+        point.extend(own.into_iter().map(|(name, value)| (name.to_owned(), json!(value))));
+        Self(point)
+    }
+
     pub(super) fn parse(line: &str) -> Option<Self> {
         let object: Map<_, _> = serde_json::from_str(line).ok()?;
         object.get("steps")?.is_u64().then_some(Self(object))

@@ -3,6 +3,8 @@
 //! A `Run` is the one loop around every `Learner`: it keeps to the budget, draws the learning
 //! curve, and saves checkpoints from which it resumes bit for bit. [`RunFolder`] reads what it left.
 
+#[cfg(feature = "learn")]
+mod algorithm;
 mod folder;
 #[cfg(feature = "learn")]
 mod learner;
@@ -16,6 +18,7 @@ mod training;
 pub use folder::{Metrics, RunFolder};
 #[cfg(feature = "learn")]
 pub use {
+    algorithm::Algorithm,
     learner::{Learner, POLICY_FORMAT, StoredPolicy, algorithm_of},
     settings::Settings,
     training::{Ending, Progress, Run},

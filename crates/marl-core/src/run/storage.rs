@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use marl_files::{Error as FileError, Format};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::folder::{METRICS, POLICY, SETTINGS};
+use super::folder::{CHECKPOINTS, METRICS, POLICY, SETTINGS};
 use crate::settings::FORMAT_VERSION;
 use crate::{Error, Result};
 
 const LOCK: &str = "lock";
-const CHECKPOINTS: &str = "checkpoints";
 const CHECKPOINTS_KEPT: usize = 2;
 const CHECKPOINT: Format = Format { name: "checkpoint", version: 1 };
 

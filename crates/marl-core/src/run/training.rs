@@ -6,14 +6,13 @@ use std::time::Instant;
 
 use burn::prelude::Device;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, json};
 
 use super::storage::Storage;
 use super::{Learner, Metrics, RunFolder, Settings, StoredPolicy};
-use crate::evaluation::evaluate_from;
+use crate::evaluation::{against_rival, evaluate_from};
 use crate::random::{Purpose, Seed};
 use crate::settings::{self, Overrides, Section};
-use crate::{Error, Result, Task};
+use crate::{Error, Result};
 
 /// A learner in training, with the folder that it saves to. It holds the folder's lock.
 pub struct Run<L: Learner> {
@@ -189,19 +188,19 @@ impl<L: Learner> Run<L> {
 
     /// Adds a point to the learning curve.
     fn measure(&mut self) -> Result<()> {
-        let mut point = Map::from_iter([("steps".to_owned(), json!(self.state.steps))]);
         let Settings { seed, run, game, .. } = &self.settings;
-        if run.evaluation_episodes > 0 {
-            let (policy, seed) = (self.policy(), Seed::new(*seed, Purpose::Validation));
-            point.extend(
-                evaluate_from(&game.game(), &[&policy], run.evaluation_episodes, seed)?.to_json(),
-            );
-        }
-        let own = self.learner.take_metrics()?;
-        point.extend(own.into_iter().map(|(name, value)| (name.to_owned(), json!(value))));
-        let line = format!("{}\n", json!(point));
+        let (episodes, seed) = (run.evaluation_episodes, Seed::new(*seed, Purpose::Validation));
+        let evaluate = || {
+            against_rival(game, &self.policy(), |game, all| {
+                evaluate_from(game, all, episodes, seed)
+            })
+        };
+        let evaluation = (episodes > 0).then(evaluate).transpose()?;
+        let point =
+            Metrics::new(self.state.steps, evaluation.as_ref(), self.learner.take_metrics()?);
+        let line = format!("{point}\n");
         self.storage.append_metrics(&line)?;
-        self.latest = Some(Metrics(point));
+        self.latest = Some(point);
         self.state.metrics.push_str(&line);
         Ok(())
     }

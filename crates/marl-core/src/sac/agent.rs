@@ -61,8 +61,17 @@ pub(super) struct AgentState<'a> {
 impl<E: Encoder> SacAgent<E> {
     /// An untrained agent for a team with continuous actions.
     pub fn new(team: &Team, settings: &SacSettings, seed: u64, device: &Device) -> Result<Self> {
+        Self::seeded(team, settings, Seed::new(seed, Purpose::Learner), device)
+    }
+
+    pub(super) fn seeded(
+        team: &Team,
+        settings: &SacSettings,
+        seed: Seed,
+        device: &Device,
+    ) -> Result<Self> {
         settings.check()?;
-        let (mut rng, device) = (Seed::new(seed, Purpose::Learner).rng(), device.clone().inner());
+        let (mut rng, device) = (seed.rng(), device.clone().inner());
         let blueprint = Blueprint::new(team, &settings.network);
         let (encoder, actor) = blueprint.build::<E>(&mut rng, &device)?;
         let twins =

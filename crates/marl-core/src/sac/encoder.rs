@@ -129,7 +129,7 @@ impl Encoder for GraphAttention {
             let problem = "`gat-sac` attends over nodes, and this game has none; choose `sac`";
             return Err(Error::Policy(problem.into()));
         }
-        let config = EdgeAttentionConfig::new(own, edge);
+        let config = EdgeAttentionConfig::new(own, edge).with_uniform(settings.uniform_attention);
         let layer =
             config.with_heads(settings.heads).with_width(settings.head_width).init(rng, device);
         Ok(Self {

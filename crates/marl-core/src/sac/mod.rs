@@ -2,47 +2,40 @@
 //!
 //! [`GatSac`] reads an agent's nodes through graph attention, and weights the game's per-node
 //! rewards by that attention. [`FlatSac`] reads the observation as one vector. Both are [`Sac`]
-//! with an [`Encoder`], and train in a [`Run`](crate::run::Run). [`SacAgent`] is the learner
+//! with an [`Encoder`], and train in a [`Run`](crate::run::Run). [`Adversarial`] trains both teams of
+//! a game against each other's past selves. [`SacAgent`] is the learner
 //! without the worlds, for a loop of your own.
 
+mod adversarial;
 mod agent;
 mod encoder;
 mod loss;
 mod policy;
+mod pool;
 mod settings;
+mod side;
 
 use burn::prelude::Device;
-use serde::{Deserialize, Serialize};
 
-use crate::collector::{Collector, CollectorState, Returns};
-use crate::random::{Purpose, Seed};
 use crate::run::Learner;
-use crate::{Result, Task};
-use agent::AgentState;
+use crate::{Game, Policy, Result, Task};
+pub use adversarial::{Adversarial, AdversarialSettings, AdversarialState};
 pub use agent::SacAgent;
 pub use encoder::{Encoded, Encoder, Flat, GraphAttention, seeded};
 pub use policy::SacPolicy;
+pub use pool::PoolSettings;
 pub use settings::{NetworkSettings, SacSettings};
+pub use side::SacState;
+use side::Side;
 
-/// SAC for the task `T`, on the features of the encoder `E`.
-pub struct Sac<T: Task, E: Encoder> {
-    collector: Collector<T::Game>,
-    agent: SacAgent<E>,
-    updates_per_round: usize,
-}
+/// SAC for the first team of the task `T`, on the features of the encoder `E`.
+pub struct Sac<T: Task, E: Encoder>(Side<T::Game, Box<dyn Policy<T::Game>>, E>);
 
 /// GAT+SAC: the algorithm `gat-sac`.
 pub type GatSac<T> = Sac<T, GraphAttention>;
 
 /// SAC on flat observations: the algorithm `sac`.
 pub type FlatSac<T> = Sac<T, Flat>;
-
-/// What a checkpoint holds of a [`Sac`].
-#[derive(Serialize, Deserialize)]
-pub struct SacState<'a> {
-    collector: CollectorState,
-    agent: AgentState<'a>,
-}
 
 impl<T: Task, E: Encoder> Learner for Sac<T, E> {
     const NAME: &'static str = E::ALGORITHM;
@@ -52,34 +45,46 @@ impl<T: Task, E: Encoder> Learner for Sac<T, E> {
     type State<'a> = SacState<'a>;
 
     fn new(task: &T, settings: &SacSettings, seed: u64, device: &Device) -> Result<Self> {
-        let returns = Returns { discount: settings.discount as f32, steps: settings.return_steps };
-        let episodes = Seed::new(seed, Purpose::Training);
-        let collector = Collector::new(task.training_game(), settings.worlds, returns, episodes)?;
-        let agent = SacAgent::new(collector.team(), settings, seed, device)?;
-        Ok(Self { collector, agent, updates_per_round: settings.updates_per_round })
+        Side::new(task.training_game(), 0, task.rival(), settings, seed, device).map(Self)
     }
 
     fn advance(&mut self) -> Result<u64> {
-        let steps = self.collector.round(&mut self.agent)?;
-        (0..self.updates_per_round).for_each(|_| self.agent.update());
-        self.agent.check()?;
-        Ok(steps)
+        self.0.advance()
     }
 
     fn take_metrics(&mut self) -> Result<Vec<(&'static str, f64)>> {
-        self.agent.take_metrics()
+        self.0.agent.take_metrics()
     }
 
     fn policy(&self) -> SacPolicy<E> {
-        self.agent.policy()
+        self.0.agent.policy()
     }
 
     fn state(&self) -> Result<SacState<'_>> {
-        Ok(SacState { collector: self.collector.state(), agent: self.agent.state()? })
+        self.0.state()
     }
 
     fn restore(&mut self, state: SacState) -> Result<()> {
-        self.collector.restore(state.collector)?;
-        self.agent.restore(state.agent)
+        self.0.restore(state)
     }
+}
+
+/// Trains a fresh `team` for `steps` against a `frozen` policy, outside any run. How well it then
+/// does shows how far that policy can be exploited.
+pub fn best_response<G: Game, E: Encoder>(
+    game: &G,
+    team: usize,
+    frozen: Box<dyn Policy<G>>,
+    settings: &SacSettings,
+    steps: u64,
+    seed: u64,
+    device: &Device,
+) -> Result<SacPolicy<E>> {
+    let (mut side, mut done) = (Side::new(game.clone(), team, frozen, settings, seed, device)?, 0);
+    rayon::scope(|_| {
+        while done < steps {
+            done += side.advance()?;
+        }
+        Ok(side.agent.policy())
+    })
 }

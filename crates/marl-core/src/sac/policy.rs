@@ -1,7 +1,7 @@
 //! A trained SAC network, on its own.
 
 use burn::prelude::*;
-use marl_kernels::{Mlp, MlpConfig};
+use marl_kernels::{Mlp, MlpConfig, blend};
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ use crate::weights::{Weights, download, upload};
 use crate::{Error, Game, Policy, Result, Rng, Turn};
 
 /// All that fixes a policy but its weights.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Blueprint {
     pub observation: ObservationSpace,
     pub action: ActionSpace,
@@ -81,6 +81,22 @@ impl<E: Encoder> SacPolicy<E> {
         self.check_fit(&team)?;
         self.blueprint.observation = team.observation;
         Ok(self)
+    }
+
+    /// The policy whose weights are the mean of these ones', such as checkpoints of one run.
+    pub fn average(policies: &[Self]) -> Result<Self> {
+        let mut mean =
+            policies.first().ok_or(Error::Policy("there is no policy to average".into()))?.clone();
+        for (count, policy) in (1u32..).zip(policies).skip(1) {
+            if policy.blueprint != mean.blueprint || policy.device != mean.device {
+                return Err(Error::Policy(
+                    "only policies with the same spaces, sizes and device can be averaged".into(),
+                ));
+            }
+            blend(&mut mean.encoder, &policy.encoder, (count as f32).recip());
+            blend(&mut mean.actor, &policy.actor, (count as f32).recip());
+        }
+        Ok(mean)
     }
 
     /// The actions for one or more observations, row after row: exactly those that it plays in

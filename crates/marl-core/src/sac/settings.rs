@@ -95,11 +95,13 @@ pub struct NetworkSettings {
     pub heads: usize,
     /// The width of each head.
     pub head_width: usize,
+    /// Whether every node gets the same weight, to measure what attention adds.
+    pub uniform_attention: bool,
 }
 
 impl Default for NetworkSettings {
     fn default() -> Self {
-        Self { hidden: vec![128, 128], heads: 1, head_width: 32 }
+        Self { hidden: vec![128, 128], heads: 1, head_width: 32, uniform_attention: false }
     }
 }
 

@@ -46,11 +46,7 @@ impl Overrides {
     /// and `version` are not settings.
     pub fn read(path: &Path) -> Result<Self> {
         let origin = path.display().to_string();
-        if fs::metadata(path).is_ok_and(|file| file.len() > LARGEST_FILE) {
-            return Err(Error::Setting(format!("{origin}: a file of settings is at most 1 MB")));
-        }
-        let text = fs::read_to_string(path).map_err(marl_files::Error::io("read", path))?;
-        let all = Self::parse(&text, &origin)?;
+        let all = Self::parse(&read_text(path)?, &origin)?;
         if let Some(format) = all.get("format").and_then(Value::as_integer)
             && format > FORMAT_VERSION
         {
@@ -58,6 +54,11 @@ impl Overrides {
             return Err(Error::Setting(format!("{origin}: {problem}")));
         }
         Ok(all.filtered(|key| !matches!(key, "format" | "version")))
+    }
+
+    /// Every one of these settings.
+    pub fn of(settings: &impl Serialize) -> Self {
+        list(settings).into_iter().fold(Self::default(), |all, (key, value)| all.with(&key, value))
     }
 
     /// One `KEY=VALUE`. The value is TOML, or else a bare word.
@@ -131,6 +132,16 @@ impl fmt::Display for Overrides {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.0.iter().try_for_each(|Override { key, value, .. }| writeln!(f, "{key} = {value}"))
     }
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    if fs::metadata(path).is_ok_and(|file| file.len() > LARGEST_FILE) {
+        return Err(Error::Setting(format!(
+            "{}: a file of settings is at most 1 MB",
+            path.display()
+        )));
+    }
+    Ok(fs::read_to_string(path).map_err(marl_files::Error::io("read", path))?)
 }
 
 /// Every setting, by dotted key.

@@ -2,8 +2,8 @@ use marl_kernels::parameters;
 
 use super::*;
 use crate::Game;
-use crate::collector::{Collector, Returns};
 use crate::game::*;
+use crate::sac::side::Side;
 use crate::sac::{Flat, GraphAttention, NetworkSettings};
 use crate::testing::Ledger;
 
@@ -20,15 +20,11 @@ fn small() -> SacSettings {
 }
 
 fn train<E: Encoder>(game: impl Game, settings: &SacSettings, rounds: usize) -> SacAgent<E> {
-    let returns = Returns { discount: settings.discount as f32, steps: settings.return_steps };
-    let mut collector = Collector::new(game, 2, returns, Seed::new(0, Purpose::Training)).unwrap();
-    let mut agent = SacAgent::new(collector.team(), settings, 0, &Device::flex()).unwrap();
-    for _ in 0..rounds {
-        collector.round(&mut agent).unwrap();
-        agent.update();
-        agent.check().unwrap();
-    }
-    agent
+    let opposition: Box<dyn crate::Policy<_>> = Box::new(crate::Random);
+    let settings = SacSettings { worlds: 2, ..settings.clone() };
+    let mut side = Side::new(game, 0, opposition, &settings, 0, &Device::flex()).unwrap();
+    (0..rounds).try_for_each(|_| side.advance().map(drop)).unwrap();
+    side.agent
 }
 
 fn numbers(module: &impl Module) -> Vec<f32> {

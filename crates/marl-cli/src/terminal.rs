@@ -1,0 +1,71 @@
+//! A progress bar on standard error that also listens for Ctrl-C.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+
+const BAR_LENGTH: u64 = 1000;
+const BAR_PERIOD: Duration = Duration::from_millis(100);
+/// Where standard error is a file, a plain line takes the bar's place.
+const LINE_PERIOD: Duration = Duration::from_secs(5);
+const INTERRUPTED_STATUS: i32 = 130;
+
+static WORKING: AtomicBool = AtomicBool::new(false);
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// While it lives, Ctrl-C or a polite kill asks the work to stop, instead of ending the process.
+pub(crate) struct Meter {
+    bar: ProgressBar,
+    shown: Mutex<Instant>,
+}
+
+impl Meter {
+    pub fn start() -> Result<Self> {
+        WORKING.store(true, SeqCst);
+        let handler = ctrlc::set_handler(|| match WORKING.load(SeqCst) {
+            true => INTERRUPTED.store(true, SeqCst),
+            false => std::process::exit(INTERRUPTED_STATUS),
+        });
+        if !matches!(handler, Err(ctrlc::Error::MultipleHandlers)) {
+            handler.context("cannot listen for Ctrl-C")?;
+        }
+        let style =
+            ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed:>3}  {wide_msg}")?;
+        Ok(Self {
+            bar: ProgressBar::new(BAR_LENGTH).with_style(style),
+            shown: Mutex::new(Instant::now()),
+        })
+    }
+
+    /// Shows the progress now and then, and says whether to go on.
+    pub fn update(&self, fraction: f64, message: impl FnOnce() -> String) -> ControlFlow<()> {
+        let period = if self.bar.is_hidden() { LINE_PERIOD } else { BAR_PERIOD };
+        if let Ok(mut shown) = self.shown.try_lock()
+            && shown.elapsed() >= period
+        {
+            *shown = Instant::now();
+            self.bar.set_position((fraction * BAR_LENGTH as f64) as u64);
+            self.bar.set_message(message());
+            if self.bar.is_hidden() {
+                eprintln!("{:3.0}%  {}", 100.0 * fraction, self.bar.message());
+            }
+        }
+        if INTERRUPTED.load(SeqCst) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// Clears the bar. Returns the seconds that it ran.
+    pub fn finish(self) -> f64 {
+        WORKING.store(false, SeqCst);
+        self.bar.finish_and_clear();
+        self.bar.elapsed().as_secs_f64()
+    }
+}
+
+pub(crate) fn exit_interrupted(message: &str) -> ! {
+    eprintln!("{message}");
+    std::process::exit(INTERRUPTED_STATUS)
+}

@@ -1,0 +1,111 @@
+//! One run of a sweep, and the results that are kept of it.
+
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use burn::prelude::Device;
+use marl_files::Format;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::file::Episodes;
+use crate::evaluation::{Evaluation, Summary, against_rival, evaluate};
+use crate::run::{Algorithm, Ending, Progress, RunFolder};
+use crate::settings::Overrides;
+use crate::{Contender, Error, Result, Task};
+
+/// Holds the job's identity, once its training is over.
+const FINISHED: &str = "finished.txt";
+const EVALUATION: Format = Format { name: "evaluation", version: 1 };
+
+/// What a result depends on, as text. Its hash names files, and the text itself is compared before
+/// any result is used again.
+fn identity<T: Task>(subject: impl std::fmt::Display) -> String {
+    format!("marl {}, {} {}\n{subject}", env!("CARGO_PKG_VERSION"), T::NAME, T::VERSION)
+}
+
+pub(super) struct Job<'a, T: Task> {
+    algorithm: &'a Algorithm<T>,
+    settings: Overrides,
+    identity: String,
+    pub folder: PathBuf,
+    pub game: T,
+}
+
+impl<'a, T: Task> Job<'a, T> {
+    /// `changes` may have a `preset` and an `algo`.
+    pub fn new(
+        algorithms: &'a [Algorithm<T>],
+        changes: &Overrides,
+        seed: u32,
+        root: &Path,
+    ) -> Result<Self> {
+        if changes.get("seed").is_some() {
+            return Err(Error::Setting("a sweep's seeds belong in `seeds`".into()));
+        }
+        let algorithm = Algorithm::choose(algorithms, changes)?;
+        let preset = changes.get("preset").map_or(Some("default"), toml::Value::as_str);
+        let preset = preset.ok_or_else(|| Error::Setting("`preset` must be a name".into()))?;
+        let changes = changes.filtered(|key| key != "preset").with("seed", seed);
+        let settings = algorithm.resolve(preset, &changes)?;
+        let identity = identity::<T>(settings.filtered(|key| key != "run.checkpoint_seconds"));
+        let name = format!("{}-seed{seed}-{:016x}", algorithm.name(), xxh3_64(identity.as_bytes()));
+        let game = settings.filtered(|key| key.starts_with("game.")).apply_to_game(T::default())?;
+        Ok(Self { algorithm, settings, identity, folder: root.join("runs").join(name), game })
+    }
+
+    /// Trains what is left to train.
+    pub fn train(
+        &self,
+        device: &Device,
+        mut observer: impl FnMut(Progress) -> ControlFlow<()> + Send,
+    ) -> Result<Ending> {
+        let marker = self.folder.join(FINISHED);
+        if marker.exists() {
+            let found =
+                fs::read_to_string(&marker).map_err(marl_files::Error::io("read", &marker))?;
+            let clash = || Error::run(&self.folder, "this folder holds a run with other settings");
+            return (found == self.identity).then_some(Ending::Finished).ok_or_else(clash);
+        }
+        let ending = self.algorithm.train(&self.settings, &self.folder, device, &mut observer)?;
+        if ending == Ending::Finished {
+            marl_files::write(&marker, &self.identity)?;
+            // They are large, and going on from them would make this another job.
+            RunFolder::open(&self.folder)?.remove_checkpoints()?;
+        }
+        Ok(ending)
+    }
+
+    pub fn contender(&self, device: &Device) -> Result<Contender<T::Game>> {
+        let policy = self.algorithm.load(&RunFolder::open(&self.folder)?.policy_path(), device)?;
+        Ok(Contender { name: self.algorithm.name().to_owned(), policy })
+    }
+}
+
+/// Evaluates `contender`, unless `folder` already has this very result.
+pub(super) fn evaluate_once<T: Task>(
+    contender: &Contender<T::Game>,
+    (task, scenario): (&T, Option<&str>),
+    Episodes { episodes, seed, .. }: &Episodes,
+    folder: &Path,
+) -> Result<Evaluation> {
+    let task = task.in_any_scenario(scenario)?;
+    let (policy, settings) = (contender.name.clone(), Overrides::of(&task));
+    let identity =
+        identity::<T>(format_args!("{policy}: {episodes} episodes from seed {seed}\n{settings}"));
+    let folder = folder.join("evaluations");
+    let path = folder.join(format!("{:016x}.bin", xxh3_64(identity.as_bytes())));
+    let summary = match EVALUATION.load::<(String, Summary)>(&path) {
+        Ok((kept, summary)) if kept == identity => summary,
+        _ => {
+            let play = |game: &_, policies: &[&dyn crate::Policy<_>]| {
+                evaluate(game, policies, *episodes, *seed)
+            };
+            let summary = against_rival(&task, contender.policy.as_ref(), play)?;
+            fs::create_dir_all(&folder).map_err(marl_files::Error::io("create", &folder))?;
+            EVALUATION.save(&path, &(identity, &summary))?;
+            summary
+        }
+    };
+    Ok(Evaluation { policy, label: task.label(scenario)?, summary })
+}

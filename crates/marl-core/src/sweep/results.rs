@@ -1,0 +1,107 @@
+//! What a sweep found.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::statistics::interquartile_estimate;
+use crate::evaluation::{Evaluation, Summary};
+use crate::run::Metrics;
+use crate::scene::Scene;
+use crate::settings::Overrides;
+
+/// A whole sweep's results. `marl-report` turns them into a page and a CSV file.
+#[derive(Clone, Debug)]
+pub struct Results {
+    /// The file's title.
+    pub title: String,
+    /// The settings that all variants share.
+    pub shared: Overrides,
+    /// In the file's order.
+    pub variants: Vec<VariantResult>,
+    /// The task's named policies, on the same episodes.
+    pub baselines: Vec<Evaluation>,
+    /// The episodes that the file asks to see.
+    pub figures: Vec<Figure>,
+}
+
+impl Results {
+    /// Every variant's [`evaluations`](VariantResult::evaluations), and then the baselines.
+    pub fn evaluations(&self) -> Vec<Evaluation> {
+        let variants = self.variants.iter().flat_map(VariantResult::evaluations);
+        variants.chain(self.baselines.iter().cloned()).collect()
+    }
+}
+
+/// One variant over all the seeds.
+#[derive(Clone, Debug)]
+pub struct VariantResult {
+    /// Its name in the file, with its point on the grid.
+    pub name: String,
+    /// How it differs from the shared settings.
+    pub changes: Overrides,
+    /// The seeds that finished.
+    pub seeds: Vec<SeedResult>,
+    /// The others, each with its error.
+    pub failures: Vec<(u32, String)>,
+}
+
+/// One finished run.
+#[derive(Clone, Debug)]
+pub struct SeedResult {
+    /// Its seed.
+    pub seed: u32,
+    /// Its run folder.
+    pub folder: PathBuf,
+    /// One for each scenario.
+    pub evaluations: Vec<Evaluation>,
+    /// Its learning curve.
+    pub curve: Vec<Metrics>,
+}
+
+/// One episode to draw.
+#[derive(Clone, Debug)]
+pub struct Figure {
+    /// Whose it is.
+    pub title: String,
+    /// Its moments.
+    pub scenes: Vec<Scene>,
+    /// Whether to draw everyone's path in one picture, rather than a replay.
+    pub as_paths: bool,
+}
+
+impl VariantResult {
+    /// For each scenario, each metric's interquartile mean across the seeds, with a 95% bootstrap
+    /// interval.
+    pub fn evaluations(&self) -> Vec<Evaluation> {
+        let Some(first) = self.seeds.first() else { return Vec::new() };
+        let across_seeds = |(scenario, Evaluation { label, summary, .. }): (usize, &Evaluation)| {
+            let metrics = summary.metrics.iter().map(|(name, _)| {
+                let values = self
+                    .seeds
+                    .iter()
+                    .filter_map(|seed| seed.evaluations[scenario].summary.value(name));
+                (name.clone(), interquartile_estimate(values.collect()))
+            });
+            let summary = Summary { episodes: summary.episodes, metrics: metrics.collect() };
+            Evaluation { policy: self.name.clone(), label: label.clone(), summary }
+        };
+        first.evaluations.iter().enumerate().map(across_seeds).collect()
+    }
+
+    /// The learning curve across the seeds, likewise, at the steps where all have a point.
+    pub fn curve(&self) -> Vec<Metrics> {
+        let mut by_steps = BTreeMap::<_, Vec<_>>::new();
+        for point in self.seeds.iter().flat_map(|seed| &seed.curve) {
+            by_steps.entry(point.steps()).or_default().push(point);
+        }
+        let shared = by_steps.into_iter().filter(|(_, points)| points.len() == self.seeds.len());
+        let across_seeds = |(steps, points): (u64, Vec<&Metrics>)| {
+            let metrics = points[0].names().map(|name| {
+                let values = points.iter().filter_map(|point| point.value(name));
+                (name.to_owned(), interquartile_estimate(values.collect()))
+            });
+            Metrics::new(steps, Some(&Summary { episodes: 0, metrics: metrics.collect() }), [])
+        };
+        shared.map(across_seeds).collect()
+    }
+}

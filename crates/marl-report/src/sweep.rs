@@ -1,0 +1,107 @@
+//! A sweep's results as a page and as CSV.
+
+use std::path::Path;
+
+use marl_core::evaluation::Evaluation;
+use marl_core::sweep::Results;
+
+use crate::report::Series;
+use crate::{Error, Replay, Report, Table};
+
+const INTERVALS: &str = "A variant has the interquartile mean across its seeds, with a 95% bootstrap interval. \
+    A named policy has its mean, with a 95% interval across the episodes.";
+
+impl Table {
+    /// One table for each metric, the headline first: scenarios against variants and baselines.
+    pub fn of_sweep(results: &Results) -> Vec<Self> {
+        // A variant's own settings are what it is named for, so they do not split the rows.
+        let mut evaluations = results.evaluations();
+        for evaluation in &mut evaluations {
+            let standard =
+                results.baselines.iter().find(|b| b.label.scenario == evaluation.label.scenario);
+            if let Some(baseline) = standard.or(results.baselines.first()) {
+                evaluation.label = baseline.label.clone();
+            }
+        }
+        Self::of_each_metric(&evaluations)
+    }
+}
+
+impl Report {
+    /// A page of a sweep's tables, failures, learning curves and figures.
+    pub fn of_sweep(results: &Results) -> Result<Self, Error> {
+        let series = results.variants.iter().map(|variant| Series {
+            name: variant.name.clone(),
+            curve: variant.curve(),
+            settings: variant
+                .seeds
+                .iter()
+                .fold(format!("{}{}", results.shared, variant.changes), |text, run| {
+                    format!("{text}# seed {}: {}\n", run.seed, run.folder.display())
+                }),
+        });
+        let mut report = Self::new(&results.title).with_series(series.collect())?;
+        (report.tables, report.note) = (Table::of_sweep(results), INTERVALS);
+        for variant in &results.variants {
+            let line = |(seed, message): &(u32, String)| {
+                format!("{}, seed {seed}: {message}", variant.name)
+            };
+            report.failures.extend(variant.failures.iter().map(line));
+        }
+        for figure in &results.figures {
+            let draw = if figure.as_paths { Replay::paths } else { Replay::new };
+            report = report.with_replay(draw(figure.title.clone(), figure.scenes.clone()));
+        }
+        Ok(report)
+    }
+}
+
+/// Writes a row for each policy, seed, scenario and metric. Where `seed` is empty, the row is a
+/// variant's interquartile mean or a named policy's mean. A seed that failed has only its `error`.
+pub fn save_csv(results: &Results, path: &Path) -> Result<(), Error> {
+    Ok(marl_files::write_with(path, |file| {
+        let mut csv = csv::Writer::from_writer(file);
+        csv.write_record([
+            "policy", "seed", "scenario", "episodes", "metric", "value", "low", "high", "error",
+        ])?;
+        let mut write = |policy: &str,
+                         seed: &str,
+                         Evaluation { label, summary, .. }: &Evaluation| {
+            summary.metrics.iter().try_for_each(|(metric, estimate)| {
+                let names = [policy, seed, &label.scenario, &summary.episodes.to_string(), metric]
+                    .map(as_text);
+                let numbers =
+                    [estimate.value, estimate.interval[0], estimate.interval[1], f64::NAN];
+                let numbers =
+                    numbers.map(|x| if x.is_finite() { x.to_string() } else { String::new() });
+                csv.write_record(names.iter().chain(&numbers))
+            })
+        };
+        results
+            .evaluations()
+            .iter()
+            .try_for_each(|evaluation| write(&evaluation.policy, "", evaluation))?;
+        for variant in &results.variants {
+            for run in &variant.seeds {
+                run.evaluations
+                    .iter()
+                    .try_for_each(|one| write(&variant.name, &run.seed.to_string(), one))?;
+            }
+        }
+        for variant in &results.variants {
+            for (seed, message) in &variant.failures {
+                csv.write_record(
+                    [&variant.name, &seed.to_string(), "", "", "", "", "", "", message]
+                        .map(as_text),
+                )?;
+            }
+        }
+        csv.flush()
+    })?)
+}
+
+/// A spreadsheet would run a cell that starts like a formula.
+fn as_text(cell: &str) -> String {
+    let guard = if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+    format!("{guard}{cell}")
+}
