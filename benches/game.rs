@@ -5,10 +5,10 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use intercept_sim::{Field, Intercept, PursuerScript, Variety};
+use intercept_sim::{Field, Intercept, InterceptGame, PursuerScript, Variety};
 use marl_core::evaluation::evaluate;
 use marl_core::game::Outcome;
-use marl_core::{Policy, Random, Rng, Task, Turn};
+use marl_core::{DeviceKind, Policy, Random, Rng, Task, Turn};
 use rand::SeedableRng;
 
 #[global_allocator]
@@ -27,12 +27,33 @@ fn main() -> anyhow::Result<()> {
         (&PursuerScript::AssignLead, "under `assign-lead`"),
     ];
     for (policy, description) in policies {
-        let start = Instant::now();
-        let summary = evaluate(&settings.game(), &[policy], EPISODES as usize, 0)?;
-        let steps = summary.value("mean_steps").unwrap_or_default() * EPISODES as f64;
-        println!("{:>9.0} steps a second: {description}", steps / start.elapsed().as_secs_f64());
+        println!(
+            "{:>9.0} steps a second: {description}",
+            steps_a_second(&settings, policy, EPISODES)?
+        );
     }
+
+    let pretrained = intercept_sim::pretrained(&DeviceKind::Cpu.open()?)?;
+    let large = Intercept { pursuers: 200, intruders: 100, ..settings.clone() };
+    let small = steps_a_second(&settings, &pretrained, EPISODES)?;
+    let large = steps_a_second(&large, &pretrained, EPISODES / 20)?;
+    println!("{small:>9.0} steps a second: under `pretrained`");
+    println!(
+        "{large:>9.0} steps a second: the same at 200 against 100, which costs {:.1}x",
+        small / large
+    );
     Ok(())
+}
+
+fn steps_a_second(
+    settings: &Intercept,
+    policy: &dyn Policy<InterceptGame>,
+    episodes: u64,
+) -> anyhow::Result<f64> {
+    let start = Instant::now();
+    let summary = evaluate(&settings.game(), &[policy], episodes as usize, 0)?;
+    Ok(summary.value("mean_steps").unwrap_or_default() * episodes as f64
+        / start.elapsed().as_secs_f64())
 }
 
 /// Replays episodes that `assign-lead` has played against `direct`, resets included, so that the

@@ -1,5 +1,6 @@
 //! A graph whose nodes have features that are 0 or 1, and labels.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -44,17 +45,25 @@ impl Dataset {
             .with_context(|| format!("cannot read {}", path.display()))?;
         let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
         let lines: Vec<_> = lines.filter(|(_, line)| !line.trim().is_empty()).collect();
-        let mut nodes = vec![Node::default(); lines.len()];
+        let (mut nodes, mut seen) = (vec![Node::default(); lines.len()], HashSet::new());
+        let mut once = |file, node| {
+            ensure!(seen.insert((file, node)), "node {node} comes twice");
+            Ok(node)
+        };
         for (number, line) in lines {
             let place = || format!("{}, line {number}", path.display());
             let numbers = line.split_whitespace().map(str::parse).collect::<Result<Vec<_>, _>>();
             let mut numbers = numbers.with_context(place)?;
             let ones = numbers.split_off(1);
-            find(&mut nodes, numbers[0]).with_context(place)?.ones = ones;
+            once("features", numbers[0])
+                .and_then(|node| find(&mut nodes, node))
+                .with_context(place)?
+                .ones = ones;
         }
         read_pairs(folder, "labels.csv", ["node", "label"], |node, label: i64| {
             ensure!(label < MOST_CLASSES, "a label must be below {MOST_CLASSES}");
-            find(&mut nodes, node).map(|node| node.label = (label >= 0).then_some(label))
+            find(&mut nodes, once("labels", node)?)
+                .map(|node| node.label = (label >= 0).then_some(label))
         })?;
         read_pairs(folder, "split.csv", ["node", "split"], |node, split: String| {
             let split = split.to_lowercase();
@@ -62,7 +71,7 @@ impl Dataset {
                 ["train", "val", "test", "none"].contains(&&*split),
                 "`{split}` is not train, val, test or none"
             );
-            find(&mut nodes, node).map(|node| node.split = split)
+            find(&mut nodes, once("split", node)?).map(|node| node.split = split)
         })?;
         let mut edges = Vec::new();
         read_pairs(folder, "edges.csv", ["source", "target"], |source, target: usize| {
@@ -150,16 +159,26 @@ fn read_pairs<T: DeserializeOwned>(
 ) -> Result<()> {
     let path = folder.join(name);
     let mut read = || {
-        let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_path(&path)?;
-        let found = reader.headers()?.iter().map(str::to_lowercase);
-        ensure!(found.eq(header), "the first line must be `{}`", header.join(","));
+        let mut reader =
+            csv::ReaderBuilder::new().trim(csv::Trim::All).flexible(true).from_path(&path)?;
+        let (found, header) =
+            (reader.headers()?.iter().collect::<Vec<_>>().join(","), header.join(","));
+        ensure!(
+            found.eq_ignore_ascii_case(&header),
+            "the first line must be `{header}`, not `{found}`"
+        );
         for row in reader.records() {
             let row = row?;
-            if row.iter().any(|cell| !cell.is_empty()) {
-                let (node, value) = row.deserialize(None)?;
-                take(node, value).with_context(|| {
-                    format!("line {}", row.position().map_or(0, |at| at.line()))
-                })?;
+            let cells: Vec<_> = row.iter().filter(|cell| !cell.is_empty()).collect();
+            let mut use_row = || {
+                ensure!(cells.len() == 2, "there must be two values");
+                let (node, value) =
+                    row.deserialize(None).ok().context("a value is of the wrong kind")?;
+                take(node, value)
+            };
+            if !cells.is_empty() {
+                let line = row.position().map_or(0, |at| at.line());
+                use_row().with_context(|| format!("line {line}, `{}`", cells.join(",")))?;
             }
         }
         Ok(())

@@ -56,8 +56,11 @@ fn main() -> anyhow::Result<()> {
     }
     let marl_core::evaluation::Estimate { value, interval: [low, high] } =
         marl_core::evaluation::Estimate::of_mean(&accuracies);
-    let interval =
-        if low.is_finite() { format!(", 95% interval {low:.1}-{high:.1}") } else { String::new() };
+    let interval = if low.is_finite() {
+        format!(", 95% interval {:.1}-{:.1}", low.max(0.0), high.min(100.0))
+    } else {
+        String::new()
+    };
     println!("Mean test accuracy: {value:.1}%{interval}");
     Ok(())
 }

@@ -114,6 +114,8 @@ pub struct Field {
     pub intruders: Vec<Player>,
     /// The latest step's attempts, nearest first.
     pub attempts: Vec<Attempt>,
+    /// The latest step's breaches.
+    pub breaches: usize,
     /// Steps so far.
     pub steps: usize,
 }
@@ -121,7 +123,7 @@ pub struct Field {
 impl Field {
     /// A field before its first step.
     pub fn new(rules: Rules, pursuers: Vec<Player>, intruders: Vec<Player>) -> Self {
-        Self { rules, pursuers, intruders, attempts: Vec::new(), steps: 0 }
+        Self { rules, pursuers, intruders, attempts: Vec::new(), breaches: 0, steps: 0 }
     }
 
     /// Turns each player by its action, from -1 to 1, moves them all, and settles what follows.
@@ -139,9 +141,11 @@ impl Field {
         let pursuers = Lineup::new(&self.pursuers);
         self.find_attempts(&pursuers);
         self.resolve_attempts(rng);
+        self.breaches = 0;
         for intruder in self.intruders.iter_mut().filter(|intruder| intruder.is_playing()) {
             if intruder.position.norm_squared() <= self.rules.zone_radius.powi(2) {
                 intruder.fate = Fate::Breached;
+                self.breaches += 1;
             }
         }
         pursuers.mark_touching(&mut self.pursuers, self.rules.touch_range);

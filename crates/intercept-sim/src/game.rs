@@ -68,17 +68,23 @@ impl InterceptGame {
     fn pay(&self, acted: &[usize], rewards: &mut Rewards) {
         let (Episode { field, sight, .. }, pay) = (&self.episode, &self.settings.reward);
         let upkeep = |player: &Player| pay.step + if player.is_touching { pay.touch } else { 0.0 };
+        let progress = pay.progress * self.variety.progress_share;
+        let blame = self.variety.breach_penalty * field.breaches as f64;
+        let home = if sight.has_spare_pursuers() { self.variety.home_reward } else { 0.0 };
         for &agent in acted {
             let Some(index) = agent.checked_sub(self.settings.pursuers) else {
                 let pursuer = &field.pursuers[agent];
-                rewards.add(agent, upkeep(pursuer) as f32);
+                let blame = if pursuer.is_playing() { blame } else { 0.0 };
+                let nearness =
+                    1.0 - 2.0 * pursuer.position.norm() / self.settings.start.intruder_distance;
+                rewards.add(agent, (upkeep(pursuer) - blame + home * nearness) as f32);
                 for (node, target) in sight.targets_of(agent).iter().enumerate() {
                     let distance =
                         (field.intruders[target.intruder].position - pursuer.position).norm();
                     rewards.add_for_node(
                         agent,
                         node,
-                        (pay.progress * (target.distance - distance)) as f32,
+                        (progress * (target.distance - distance)) as f32,
                     );
                 }
                 continue;
@@ -214,21 +220,66 @@ mod tests {
         let mut row = vec![f32::NAN; space.width()];
         game.observe(0, &mut Observation::new(&space, &mut row));
 
-        // The member is 50 away along (0.6, 0.8), and closes at 1.25 + 0.6; a teammate needs 16 steps.
-        // After the longest lead, 25 steps, it would be at (5, 40).
-        let (arrival, aim) = (50.0 / 1.85, [5.0, 40.0].map(|x| x / 1625f32.sqrt()));
+        // The member is 50 away along (0.6, 0.8). Less the slack, it crosses at 0.78 and comes at
+        // 0.6. For the teammate, 20 away, it crosses at 0.95.
+        let arrival = 50.0 / (0.6 + (1.25f32.powi(2) - 0.78f32.powi(2)).sqrt());
+        let aim = [30.0 - arrival, 40.0].map(|x| x / (30.0 - arrival).hypot(40.0));
         let edge = &row[4..20];
         let expected = [
             [0.4, -1.0, 0.0, 1.0 / 3.0],
             [arrival / 25.0, 5.0 / 52.0, aim[0], aim[1]],
             [10.0 * aim[1] / (arrival + 2.0), 0.8, -1.0, 0.0],
             [0.6, 1.6, 1.64f32.sqrt(), 2.0 / 3.0],
-            [0.1, 0.2, 0.5, -2.0],
+            [0.1, 0.2, 0.5, (20.0 / (1.25f32.powi(2) - 0.95f32.powi(2)).sqrt() - arrival) / 5.0],
         ];
         for (actual, expected) in row[..4].iter().chain(edge).zip(expected.as_flattened()) {
             assert!((actual - expected).abs() < 1e-5, "{actual} is not {expected} in {row:?}");
         }
         assert_eq!(row[36..], [1.0, 1.0]);
+    }
+
+    #[test]
+    fn targets_are_the_nearest_members_of_the_nearest_groups_in_a_crowd() {
+        let settings = Intercept { pursuers: 37, intruders: 29, ..Intercept::default() };
+        let mut game = settings.training_game();
+        for seed in 0..20 {
+            game.reset(&mut Rng::seed_from_u64(seed));
+            let Episode { field, sight, .. } = &game.episode;
+            for (index, pursuer) in playing(&field.pursuers) {
+                let nearest = sight.groups().iter().map(|group| {
+                    let members =
+                        playing(&field.intruders).filter(|(i, _)| sight.group_of(*i) == group);
+                    members
+                        .map(|(_, m)| (m.position - pursuer.position).norm())
+                        .fold(f64::MAX, f64::min)
+                });
+                let mut nearest: Vec<_> = nearest.collect();
+                nearest.sort_by(f64::total_cmp);
+                assert_eq!((nearest.len(), sight.targets_of(index).len()), (15, 5));
+                for (target, distance) in sight.targets_of(index).iter().zip(nearest) {
+                    assert!((target.distance / distance - 1.0).abs() < 1e-3);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn training_may_add_rewards_that_evaluation_never_pays() {
+        let paid = |variety| {
+            let mut game =
+                position(&[[23.75, 0.0], [0.0, 90.0], [0.0, -90.0]], &[[-10.5, 0.0], [90.0, 0.0]]);
+            game.episode.field.intruders[0].heading = Vector::x();
+            game.variety = variety;
+            game.episode.field.step(&[0.0; 3], &[0.0; 2], &mut Rng::seed_from_u64(0));
+            let mut rewards = Rewards::default();
+            game.pay(&[0], &mut rewards);
+            rewards.total(0)
+        };
+        // It ends a quarter of the way out, falls 0.25 behind its target, and sees one breach.
+        let shaped =
+            Variety { progress_share: 0.0, breach_penalty: 5.0, home_reward: 0.2, ..Variety::NONE };
+        assert!((paid(shaped) - (-0.05 - 5.0 + 0.1)).abs() < 1e-5);
+        assert!((paid(Variety::NONE) - (-0.05 - 0.025)).abs() < 1e-5);
     }
 
     #[test]

@@ -21,6 +21,8 @@ mod drawing;
 mod field;
 mod game;
 mod intruders;
+#[cfg(feature = "learn")]
+mod pretrained;
 mod pursuers;
 mod settings;
 mod sight;
@@ -30,6 +32,8 @@ mod task;
 pub use field::{Attempt, Fate, Field, Player};
 pub use game::InterceptGame;
 pub use intruders::Opponent;
+#[cfg(feature = "learn")]
+pub use pretrained::pretrained;
 pub use pursuers::PursuerScript;
 pub use settings::{Formation, Intercept, RewardSettings, Rules, StartSettings, Variety};
 

@@ -240,6 +240,14 @@ pub struct Variety {
     /// Each episode draws its chance of a tag, from this share of `game.rules.tag_chance` up to
     /// all. Frequent misses teach spare pursuers to stay behind.
     pub lowest_tag_chance: f64,
+    /// The share of `game.reward.progress` that is paid. Less of it lets pursuers wait.
+    pub progress_share: f64,
+    /// What each pursuer still in play pays for a breach: a reward of the team's.
+    pub breach_penalty: f64,
+    /// While pursuers outnumber intruders, each gets this in a step at the origin, nothing halfway
+    /// to the intruders' start, and pays beyond. It keeps the team back, where intruders of any
+    /// speed must come to it.
+    pub home_reward: f64,
 }
 
 impl Variety {
@@ -249,6 +257,9 @@ impl Variety {
         scattered: 0.0,
         speed_factors: [1.0; 2],
         lowest_tag_chance: 1.0,
+        progress_share: 1.0,
+        breach_penalty: 0.0,
+        home_reward: 0.0,
     };
 }
 
@@ -259,6 +270,7 @@ impl Default for Variety {
             scattered: 0.5,
             speed_factors: [0.8, 1.3],
             lowest_tag_chance: 0.6,
+            ..Self::NONE
         }
     }
 }
@@ -268,6 +280,9 @@ impl Section for Variety {
         let [slowest, fastest] = self.speed_factors;
         within("game.training.fewest_pursuers", self.fewest_pursuers, positive(1.0))?;
         within("game.training.lowest_tag_chance", self.lowest_tag_chance, 0.0..=1.0)?;
+        within("game.training.progress_share", self.progress_share, 0.0..=1e3)?;
+        within("game.training.breach_penalty", self.breach_penalty, 0.0..=1e6)?;
+        within("game.training.home_reward", self.home_reward, 0.0..=1e3)?;
         within("game.training.scattered", self.scattered, 0.0..=1.0)?;
         within("game.training.speed_factors", slowest, 0.0..=10.0)?;
         within("the end of game.training.speed_factors", fastest, slowest..=10.0)

@@ -13,7 +13,7 @@ const OWN_FEATURES: usize = 4;
 const EDGE_FEATURES: usize = 16;
 /// A chase is reckoned to close at least this share of the pursuer's speed.
 const SLOWEST_CLOSING: f32 = 0.25;
-const LONGEST_LEAD_STEPS: f64 = 25.0;
+const LONGEST_LEAD_STEPS: f64 = 50.0;
 
 /// The groups, and each pursuer's targets: the nearest member of each group that it sees.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub(crate) struct Sight {
     places: Vec<usize>,
     /// `[pursuer in play, group seen]`
     targets: Vec<Target>,
-    /// `[intruder, pursuer in play]`: steps until they would meet at their present closing speed.
+    /// `[intruder, pursuer in play]`: steps until they could meet, if the intruder keeps its course.
     arrivals: Vec<f32>,
     /// For each intruder, the two earliest arrivals.
     earliest: Vec<[f32; 2]>,
@@ -62,6 +62,10 @@ impl Sight {
 
     pub fn groups(&self) -> &[Group<2>] {
         self.grouper.groups()
+    }
+
+    pub fn has_spare_pursuers(&self) -> bool {
+        self.counts[0] > self.counts[1]
     }
 
     /// The group of an intruder that was in play at the latest look.
@@ -114,16 +118,21 @@ impl Sight {
         for (index, intruder) in playing(&field.intruders) {
             let (at, velocity) =
                 (intruder.position.cast::<f32>(), intruder.velocity().cast::<f32>());
+            let slack = (intruder.speed * field.rules.tag_range / 2.0) as f32;
             let arrivals = &mut self.arrivals[index * count..][..count];
             let nearest = &mut nearest[self.membership[index] * count..][..count];
             for (((x, y), arrival), nearest) in xs.iter().zip(ys).zip(&mut *arrivals).zip(nearest) {
                 let (dx, dy) = (at.x - x, at.y - y);
                 let squared = dx * dx + dy * dy + 1e-12;
                 let distance = squared.sqrt();
-                let (closing, slowest) = (
-                    speed * distance - velocity.x * dx - velocity.y * dy,
-                    SLOWEST_CLOSING * speed * distance,
-                );
+                // Matching the intruder's sideways speed leaves the rest for closing. All three
+                // speeds are times the distance here.
+                let sideways = (velocity.x * dy - velocity.y * dx).abs() - slack;
+                let sideways = if sideways > 0.0 { sideways } else { 0.0 };
+                let spare = speed * speed * squared - sideways * sideways;
+                let closing =
+                    spare.abs().sqrt().copysign(spare) - velocity.x * dx - velocity.y * dy;
+                let slowest = SLOWEST_CLOSING * speed * distance;
                 *arrival = squared / if closing > slowest { closing } else { slowest };
                 *nearest = (*nearest).min(Nearest::new(distance, index));
             }

@@ -65,13 +65,18 @@ impl Task for Intercept {
     }
 
     fn policies() -> Vec<Contender<InterceptGame>> {
-        Self::scripts()
+        let shipped = [
+            #[cfg(feature = "learn")]
+            Contender::new("pretrained", crate::pretrained::on_the_cpu()),
+        ];
+        Self::scripts().into_iter().chain(shipped).collect()
     }
 
     fn presets() -> Vec<(&'static str, &'static str)> {
         vec![
             ("default", include_str!("../presets/default.toml")),
             ("paper", include_str!("../presets/paper.toml")),
+            ("pretrained", include_str!("../presets/pretrained.toml")),
         ]
     }
 }

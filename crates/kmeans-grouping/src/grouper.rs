@@ -38,12 +38,6 @@ impl<const D: usize> Grouper<D> {
         self.take(points, true)
     }
 
-    /// Forgets all points and groups.
-    pub fn clear(&mut self) {
-        self.partition = Partition::default();
-        self.ids.clear();
-    }
-
     /// The groups, oldest first. None is empty.
     pub fn groups(&self) -> &[Group<D>] {
         &self.partition.groups

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use marl_core::evaluation::Evaluation;
+use marl_core::evaluation::{Evaluation, Label};
 use marl_core::sweep::Results;
 
 use crate::report::Series;
@@ -14,32 +14,43 @@ const INTERVALS: &str = "A variant has the interquartile mean across its seeds, 
 impl Table {
     /// One table for each metric, the headline first: scenarios against variants and baselines.
     pub fn of_sweep(results: &Results) -> Vec<Self> {
-        // A variant's own settings are what it is named for, so they do not split the rows.
         let mut evaluations = results.evaluations();
-        for evaluation in &mut evaluations {
-            let standard =
-                results.baselines.iter().find(|b| b.label.scenario == evaluation.label.scenario);
-            if let Some(baseline) = standard.or(results.baselines.first()) {
-                evaluation.label = baseline.label.clone();
+        let standard = |label: &Label| {
+            results.baselines.iter().map(|b| &b.label).find(|b| b.scenario == label.scenario)
+        };
+        let differs =
+            |e: &&Evaluation| standard(&e.label).is_some_and(|standard| *standard != e.label);
+        let marked: Vec<_> = evaluations.iter().filter(differs).map(|e| e.policy.clone()).collect();
+        for Evaluation { policy, label, .. } in &mut evaluations {
+            *label = standard(label).unwrap_or(label).clone();
+            if marked.contains(policy) {
+                policy.push('*');
             }
         }
-        Self::of_each_metric(&evaluations)
+        let mut tables = Self::of_each_metric(&evaluations);
+        for table in tables.iter_mut().filter(|_| !marked.is_empty()) {
+            table.caption.push_str(". * has game settings of its own");
+        }
+        tables
     }
 }
 
 impl Report {
     /// A page of a sweep's tables, failures, learning curves and figures.
     pub fn of_sweep(results: &Results) -> Result<Self, Error> {
-        let series = results.variants.iter().map(|variant| Series {
-            name: variant.name.clone(),
-            curve: variant.curve(),
-            settings: variant
-                .seeds
-                .iter()
-                .fold(format!("{}{}", results.shared, variant.changes), |text, run| {
-                    format!("{text}# seed {}: {}\n", run.seed, run.folder.display())
-                }),
-        });
+        let series =
+            results.variants.iter().filter(|variant| !variant.seeds.is_empty()).map(|variant| {
+                Series {
+                    name: variant.name.clone(),
+                    curve: variant.curve(),
+                    settings: variant.seeds.iter().fold(
+                        format!("{}{}", results.shared, variant.changes),
+                        |text, run| {
+                            format!("{text}# seed {}: {}\n", run.seed, run.folder.display())
+                        },
+                    ),
+                }
+            });
         let mut report = Self::new(&results.title).with_series(series.collect())?;
         (report.tables, report.note) = (Table::of_sweep(results), INTERVALS);
         for variant in &results.variants {

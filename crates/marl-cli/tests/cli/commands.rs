@@ -92,6 +92,38 @@ fn the_paper_preset_has_the_papers_settings() {
 }
 
 #[test]
+fn a_sweep_writes_a_page_and_a_csv_in_which_names_stay_text() {
+    let shell = Shell::new();
+    shell.write("small.toml", r#"
+        task = "intercept"
+        seeds = [0, 1]
+        settings.run = { steps = 160, evaluation_episodes = 2 }
+        variants = { "=1+<b>" = {}, wild.learner.learning_rate = 1e9, wild.learner.warmup = 1, wild.learner.return_steps = 1 }
+        evaluation = { scenarios = ["20v10", "15v10"], episodes = 4 }
+        figures = [{ variant = "=1+<b>", paths = true }, { variant = "=1+<b>", lost = true }]
+    "#);
+    let output = shell.command("sweep small.toml --out here").output().unwrap();
+    assert!(
+        !output.status.success()
+            && String::from_utf8_lossy(&output.stderr).contains("wild, seed 1: training diverged")
+    );
+
+    let [page, csv] = ["here/report.html", "here/results.csv"]
+        .map(|name| String::from_utf8(shell.read(name)).unwrap());
+    assert!(
+        page.contains("Failed runs") && page.contains("a lost episode") && !page.contains("<b>")
+    );
+    for start in [
+        "'=1+<b>,,15v10,4,success_rate,",
+        "'=1+<b>,1,20v10,4,mean_steps,",
+        "assign,,15v10,4,",
+        "wild,0,,",
+    ] {
+        assert!(csv.lines().any(|line| line.starts_with(start)), "no line starts with {start}");
+    }
+}
+
+#[test]
 fn list_names_what_there_is() {
     let text = Shell::new().run("list");
     for name in ["intercept", "gat-sac", "assign-lead", "dodge100", "run.checkpoint_seconds"] {

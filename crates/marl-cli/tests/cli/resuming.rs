@@ -33,6 +33,23 @@ fn half_and_half_again_in_a_new_process_equals_the_whole() {
 }
 
 #[test]
+fn adversarial_training_resumes_exactly_with_its_pools() {
+    let shell = Shell::new();
+    let line =
+        format!("{SMALL} --algo adversarial --set learner.pool={{size=2,snapshot_every=90}}");
+    shell.run(&format!("{line} --steps 4000 --out whole --threads 1"));
+    shell.run(&format!("{line} --steps 2100 --out halves"));
+    shell.run("train --resume halves --steps 4000");
+    assert_same_run(&shell, "whole", "halves");
+    assert!(
+        String::from_utf8(shell.read("whole/metrics.jsonl"))
+            .unwrap()
+            .contains("score_against_pool")
+    );
+    shell.run("eval intercept --policy halves --episodes 1");
+}
+
+#[test]
 fn kills_at_many_moments_change_no_bit() {
     let shell = Shell::new();
     shell.run(&format!("{SMALL} --steps 12000 --out whole"));

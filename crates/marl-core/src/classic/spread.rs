@@ -85,6 +85,11 @@ impl SpreadGame {
         self.landmarks.iter().chain(self.teammates(agent))
     }
 
+    /// The sum of each landmark's distance to its nearest agent.
+    fn uncovered(&self) -> f64 {
+        self.landmarks.iter().map(|mark| nearest_distance(mark, &self.positions)).sum()
+    }
+
     fn force_on(&self, agent: usize, action: &[f32]) -> Vector {
         let push = Vector2::new(action[2] - action[1], action[4] - action[3]).cast() * THRUST;
         self.teammates(agent).fold(push, |force, other| {
@@ -149,8 +154,7 @@ impl Game for SpreadGame {
             *velocity = *velocity * (1.0 - DAMPING) + force * TIME_STEP;
         }
 
-        let uncovered: f64 =
-            self.landmarks.iter().map(|mark| nearest_distance(mark, &self.positions)).sum();
+        let uncovered = self.uncovered();
         for agent in agents {
             let touches = |other: &&Vector| (*other - self.positions[agent]).norm() < 2.0 * RADIUS;
             let collisions = self.teammates(agent).filter(touches).count() as f64;
@@ -161,7 +165,7 @@ impl Game for SpreadGame {
     }
 
     fn scene(&self, attention: &Attention) -> Option<Scene> {
-        let mut scene = Scene::new("");
+        let mut scene = Scene::new(format!("{:.2} from the landmarks in all", self.uncovered()));
         for &mark in &self.landmarks {
             scene.disc(mark.into(), 0.05, Colour::Neutral).named("landmarks");
         }

@@ -15,6 +15,9 @@ mod storage;
 #[cfg(feature = "learn")]
 mod training;
 
+#[cfg(feature = "learn")]
+pub(crate) use storage::lock;
+
 pub use folder::{Metrics, RunFolder};
 #[cfg(feature = "learn")]
 pub use {

@@ -45,14 +45,7 @@ impl Storage {
 
     /// Claims a run's folder, and clears away what a killed process left half written.
     pub fn open(path: &Path) -> Result<Self> {
-        let lock = File::options().create(true).append(true).open(path.join(LOCK));
-        let lock = lock.map_err(FileError::io("lock", path))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => {
-                Error::run(path, "another process is training in this folder")
-            }
-            TryLockError::Error(cause) => FileError::io("lock", path)(cause).into(),
-        })?;
+        let lock = lock(path)?;
         let files = [entries(path)?, entries(&path.join(CHECKPOINTS))?].concat();
         files.iter().filter(|file| marl_files::is_unfinished(file)).try_for_each(|f| remove(f))?;
         Ok(Self { path: path.to_owned(), _lock: lock })
@@ -117,6 +110,19 @@ impl Storage {
         files.retain(|file| steps(file).is_some());
         files.sort_by_key(steps);
         Ok(files)
+    }
+}
+
+/// Keeps other processes out of `folder` until the file is dropped.
+pub(crate) fn lock(folder: &Path) -> Result<File> {
+    let file = File::options().create(true).append(true).open(folder.join(LOCK));
+    let file = file.map_err(FileError::io("lock", folder))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => {
+            Err(Error::run(folder, "another process is training in this folder"))
+        }
+        Err(TryLockError::Error(cause)) => Err(FileError::io("lock", folder)(cause).into()),
     }
 }
 

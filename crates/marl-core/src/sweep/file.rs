@@ -54,7 +54,7 @@ impl Default for Episodes {
 pub(super) struct FigureRequest {
     pub variant: String,
     pub scenario: Option<String>,
-    /// The first episode that is lost, rather than the first.
+    /// The worst of many episodes, rather than the first.
     #[serde(default)]
     pub lost: bool,
     /// One picture of everyone's path, rather than a replay.
@@ -86,9 +86,7 @@ impl Sweep {
             within("evaluation.episodes", evaluation.episodes, 1..=10_000_000)
         };
         check().map_err(|error| sweep.blame(error))?;
-        if let Some((_, seed)) =
-            seeds.iter().enumerate().find(|(i, seed)| seeds[..*i].contains(seed))
-        {
+        if let Some(seed) = first_repeat(seeds) {
             return Err(sweep.blame(format!("`seeds` has {seed} twice")));
         }
         Ok(sweep)
@@ -126,6 +124,16 @@ impl Sweep {
             let values = values
                 .ok_or_else(|| self.blame(format!("`grid.{key}` must be a list of values")))?;
             self.check_size(variants.len() * values.len())?;
+            if let Some(value) = first_repeat(values) {
+                return Err(self.blame(format!("`grid.{key}` has {value} twice")));
+            }
+            if let Some(Variant { name, .. }) =
+                variants.iter().find(|v| v.changes.get(&key).is_some())
+            {
+                return Err(
+                    self.blame(format!("both the grid and the variant `{name}` set `{key}`"))
+                );
+            }
             let at = |variant: &Variant, value: &Value| Variant {
                 name: format!("{} {key}={value}", variant.name).trim_start().to_owned(),
                 changes: variant.changes.clone().with(&key, value.clone()),
@@ -142,4 +150,10 @@ impl Sweep {
         within("variants times seeds", variants * self.file.seeds.len(), ..=MOST_RUNS)
             .map_err(|e| self.blame(e))
     }
+}
+
+fn first_repeat<T: PartialEq>(items: &[T]) -> Option<&T> {
+    (0..items.len())
+        .find(|&index| items[..index].contains(&items[index]))
+        .map(|index| &items[index])
 }

@@ -12,7 +12,7 @@ use super::file::Episodes;
 use crate::evaluation::{Evaluation, Summary, against_rival, evaluate};
 use crate::run::{Algorithm, Ending, Progress, RunFolder};
 use crate::settings::Overrides;
-use crate::{Contender, Error, Result, Task};
+use crate::{Error, Policy, Result, Task};
 
 /// Holds the job's identity, once its training is over.
 const FINISHED: &str = "finished.txt";
@@ -76,36 +76,43 @@ impl<'a, T: Task> Job<'a, T> {
         Ok(ending)
     }
 
-    pub fn contender(&self, device: &Device) -> Result<Contender<T::Game>> {
-        let policy = self.algorithm.load(&RunFolder::open(&self.folder)?.policy_path(), device)?;
-        Ok(Contender { name: self.algorithm.name().to_owned(), policy })
+    pub fn policy(&self, device: &Device) -> Result<Box<dyn Policy<T::Game>>> {
+        self.algorithm.load(&RunFolder::open(&self.folder)?.policy_path(), device)
     }
-}
 
-/// Evaluates `contender`, unless `folder` already has this very result.
-pub(super) fn evaluate_once<T: Task>(
-    contender: &Contender<T::Game>,
-    (task, scenario): (&T, Option<&str>),
-    Episodes { episodes, seed, .. }: &Episodes,
-    folder: &Path,
-) -> Result<Evaluation> {
-    let task = task.in_any_scenario(scenario)?;
-    let (policy, settings) = (contender.name.clone(), Overrides::of(&task));
-    let identity =
-        identity::<T>(format_args!("{policy}: {episodes} episodes from seed {seed}\n{settings}"));
-    let folder = folder.join("evaluations");
-    let path = folder.join(format!("{:016x}.bin", xxh3_64(identity.as_bytes())));
-    let summary = match EVALUATION.load::<(String, Summary)>(&path) {
-        Ok((kept, summary)) if kept == identity => summary,
-        _ => {
-            let play = |game: &_, policies: &[&dyn crate::Policy<_>]| {
-                evaluate(game, policies, *episodes, *seed)
-            };
-            let summary = against_rival(&task, contender.policy.as_ref(), play)?;
-            fs::create_dir_all(&folder).map_err(marl_files::Error::io("create", &folder))?;
-            EVALUATION.save(&path, &(identity, &summary))?;
-            summary
-        }
-    };
-    Ok(Evaluation { policy, label: task.label(scenario)?, summary })
+    /// Evaluates the trained policy, unless the run's folder already has this very result.
+    pub fn evaluate(
+        &self,
+        scenario: Option<&str>,
+        Episodes { episodes, seed, .. }: &Episodes,
+        device: &Device,
+    ) -> Result<Evaluation> {
+        let (task, policy_path) =
+            (self.game.in_any_scenario(scenario)?, RunFolder::open(&self.folder)?.policy_path());
+        let weights =
+            xxh3_64(&fs::read(&policy_path).map_err(marl_files::Error::io("read", &policy_path))?);
+        let identity = identity::<T>(format_args!(
+            "{weights:x}: {episodes} episodes from seed {seed}\n{}",
+            Overrides::of(&task)
+        ));
+        let folder = self.folder.join("evaluations");
+        let path = folder.join(format!("{:016x}.bin", xxh3_64(identity.as_bytes())));
+        let summary = match EVALUATION.load::<(String, Summary)>(&path) {
+            Ok((kept, summary)) if kept == identity => summary,
+            _ => {
+                let summary =
+                    against_rival(&task, self.policy(device)?.as_ref(), |game, policies| {
+                        evaluate(game, policies, *episodes, *seed)
+                    })?;
+                fs::create_dir_all(&folder).map_err(marl_files::Error::io("create", &folder))?;
+                EVALUATION.save(&path, &(identity, &summary))?;
+                summary
+            }
+        };
+        Ok(Evaluation {
+            policy: self.algorithm.name().to_owned(),
+            label: task.label(scenario)?,
+            summary,
+        })
+    }
 }

@@ -8,12 +8,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use burn::prelude::Device;
 
-use super::file::{FigureRequest, Variant};
-use super::job::{Job, evaluate_once};
+use super::file::{Episodes, FigureRequest, Variant};
+use super::job::Job;
 use super::{Figure, Results, SeedResult, Sweep, VariantResult};
 use crate::error::catch_panic;
-use crate::evaluation::{Evaluation, against_rival, evaluate, record};
-use crate::run::{Algorithm, Ending, Metrics, RunFolder};
+use crate::evaluation::{Evaluation, against_rival, compare, evaluate, record};
+use crate::run::{Algorithm, Ending, Metrics, RunFolder, lock};
 use crate::{Error, Result, Task};
 
 /// Episodes to look through for a lost one.
@@ -50,18 +50,15 @@ impl Sweep {
         let baseline_game =
             Job::new(algorithms, &shared, 0, folder).map_err(|error| self.blame(error))?.game;
 
-        let mut baselines = Vec::new();
-        for scenario in T::expand_scenarios(&self.file.evaluation.scenarios) {
-            for contender in T::baselines() {
-                baselines.push(evaluate_once(
-                    &contender,
-                    (&baseline_game, scenario),
-                    &self.file.evaluation,
-                    folder,
-                )?);
-            }
-        }
+        std::fs::create_dir_all(folder).map_err(marl_files::Error::io("create", folder))?;
+        let _lock = lock(folder)?;
         let Some(outcomes) = self.work(&jobs, device, observer)? else { return Ok(None) };
+        // These are never kept: nothing says when a script or a shipped policy has changed.
+        let (Episodes { scenarios, episodes, seed }, mut baselines) =
+            (&self.file.evaluation, Vec::new());
+        for scenario in T::expand_scenarios(scenarios) {
+            baselines.extend(compare(&baseline_game, scenario, &T::baselines(), *episodes, *seed)?);
+        }
 
         let variants = variants.into_iter().zip(&jobs).map(|(Variant { name, changes }, jobs)| {
             let mut result =
@@ -126,11 +123,10 @@ impl Sweep {
         }
         let jobs = |variant: &Variant| {
             let changes = self.shared().then(variant.changes.clone());
-            self.file
-                .seeds
-                .iter()
-                .map(|&seed| Job::new(algorithms, &changes, seed, folder))
-                .collect()
+            let jobs =
+                self.file.seeds.iter().map(|&seed| Job::new(algorithms, &changes, seed, folder));
+            jobs.collect::<Result<_>>()
+                .map_err(|error| Error::Setting(format!("variant `{}`: {error}", variant.name)))
         };
         variants.iter().map(jobs).collect()
     }
@@ -169,7 +165,10 @@ impl Sweep {
                 let outcome =
                     catch_panic(|| self.complete(job, device, |fraction| report(index, fraction)));
                 let outcome = outcome.and_then(|result| result.map_err(|error| error.to_string()));
-                if let Some(outcome) = outcome.transpose() {
+                let advice = |message| {
+                    format!("{message} (delete {} to start this run over)", job.folder.display())
+                };
+                if let Some(outcome) = outcome.map_err(advice).transpose() {
                     outcomes
                         .lock()
                         .expect("nothing panics under this lock")
@@ -205,17 +204,12 @@ impl Sweep {
         if job.train(device, |progress| report(progress.fraction))? == Ending::Interrupted {
             return Ok(None);
         }
-        let (contender, mut evaluations) = (job.contender(device)?, Vec::new());
+        let mut evaluations = Vec::new();
         for scenario in T::expand_scenarios(&self.file.evaluation.scenarios) {
             if report(1.0).is_break() {
                 return Ok(None);
             }
-            evaluations.push(evaluate_once(
-                &contender,
-                (&job.game, scenario),
-                &self.file.evaluation,
-                &job.folder,
-            )?);
+            evaluations.push(job.evaluate(scenario, &self.file.evaluation, device)?);
         }
         Ok(Some((evaluations, RunFolder::open(&job.folder)?.metrics()?)))
     }
@@ -229,7 +223,7 @@ impl Sweep {
         let scenario = request.scenario.as_deref();
         let (task, first) = (job.game.in_any_scenario(scenario)?, self.file.evaluation.seed);
         let subject = format!("{} in {}", request.variant, task.label(scenario)?.scenario);
-        against_rival(&task, job.contender(device)?.policy.as_ref(), |game, policies| {
+        against_rival(&task, job.policy(device)?.as_ref(), |game, policies| {
             let (mut seed, mut title) = (first, subject.clone());
             if request.lost {
                 let headline =
@@ -238,7 +232,9 @@ impl Sweep {
                 let episodes = episodes.collect::<Result<Vec<_>>>()?;
                 let (score, worst) =
                     episodes.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, first));
-                let kind = if score == 0.0 {
+                let is_lost = score == 0.0
+                    && evaluate(game, policies, 1, worst)?.metrics[0].0.ends_with("_rate");
+                let kind = if is_lost {
                     "a lost episode".into()
                 } else {
                     format!("the worst of {LONGEST_SEARCH} episodes")

@@ -37,7 +37,11 @@ pub struct Walkers {
 
 impl Walkers {
     fn spoil(&self, part: &str, value: f32) -> f32 {
-        if self.settings.fault == part && self.gaps[0] > 1.3 { f32::NAN } else { value }
+        if self.settings.fault == part && self.step > 2 && self.gaps[0] > 0.6 {
+            f32::NAN
+        } else {
+            value
+        }
     }
 }
 
