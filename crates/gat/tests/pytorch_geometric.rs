@@ -21,7 +21,7 @@ fn cases() -> Vec<Case> {
         // Checkpointing takes the plain operations that other devices run.
         Device::flex().autodiff().gradient_checkpointing(),
         #[cfg(feature = "wgpu")]
-        Device::wgpu_options().init().unwrap(),
+        Device::wgpu(Default::default()),
     ];
     let mut configs =
         vec![("v2-shared".to_owned(), GatConfig::v2(4, 3).with_heads(2).with_share_weights(true))];

@@ -24,12 +24,19 @@ impl DeviceKind {
         match self {
             Self::Cpu => Ok(Device::flex()),
             #[cfg(feature = "wgpu")]
-            Self::Gpu => Device::wgpu_options().init().map_err(|error| {
-                Error::Device(format!(
-                    "no GPU adapter is usable; install a Vulkan, Metal or DirectX 12 driver, or \
-                     choose the device `cpu` ({error})"
-                ))
-            }),
+            Self::Gpu => {
+                // wgpu can be started only once in a process.
+                static GPU: std::sync::OnceLock<Result<Device, String>> =
+                    std::sync::OnceLock::new();
+                let gpu =
+                    GPU.get_or_init(|| Device::wgpu_options().init().map_err(|e| e.to_string()));
+                gpu.clone().map_err(|cause| {
+                    Error::Device(format!(
+                        "no GPU adapter is usable; install a Vulkan, Metal or DirectX 12 driver, \
+                         or choose the device `cpu` ({cause})"
+                    ))
+                })
+            }
             #[cfg(not(feature = "wgpu"))]
             Self::Gpu => Err(not_built("gpu", "wgpu")),
             #[cfg(feature = "ndarray")]
