@@ -15,7 +15,7 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
     write_with(path, |file| file.write_all(contents.as_ref()))
 }
 
-/// Like [`write`], for contents that are produced piece by piece.
+/// Like [`write()`], for contents that are produced piece by piece.
 pub fn write_with(
     path: &Path,
     produce: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -33,12 +33,12 @@ pub fn write_with(
     attempt().map_err(Error::io("write", path))
 }
 
-/// Fails now if [`write`] could not create this file, so that no long job is wasted.
+/// Fails now if [`write()`] could not create this file, so that no long job is wasted.
 pub fn check_output(path: &Path) -> Result<(), Error> {
     draft_for(path).map(drop).map_err(Error::io("write", path))
 }
 
-/// Whether this is a draft that a killed [`write`] left behind.
+/// Whether this is a draft that a killed [`write()`] left behind.
 pub fn is_unfinished(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(UNFINISHED_PREFIX))
 }

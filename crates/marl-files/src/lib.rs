@@ -1,6 +1,6 @@
 //! Files that survive a crash, and say so when they are damaged.
 //!
-//! [`write`] replaces a file all at once or not at all. A [`Format`] stores any serde value with
+//! [`write()`] replaces a file all at once or not at all. A [`Format`] stores any serde value with
 //! a name, a version and a checksum.
 //!
 //! ```
