@@ -1,6 +1,7 @@
 """Times our benchmarks and their peers by turns, so that both meet the same machine."""
 
 import json
+import os
 import subprocess
 import time
 from collections.abc import Callable, Mapping
@@ -15,6 +16,14 @@ def run_bench(name: str, arguments: list[str]) -> Any:
     """The JSON that a Rust benchmark prints."""
     command = ["cargo", "bench", "--quiet", "--bench", name, "--", *arguments]
     return json.loads(subprocess.check_output(command, cwd=Path(__file__).parents[1]))
+
+
+def run_marl(*arguments: object) -> list[Any]:
+    """The objects that `marl --json` prints. MARL names the program, if it is not the release build."""
+    marl = os.environ.get("MARL", Path(__file__).parents[1] / "target/release/marl")
+    command = [str(word) for word in (marl, *arguments, "--json")]
+    output = subprocess.check_output(command, stderr=subprocess.DEVNULL)
+    return [json.loads(line) for line in output.splitlines()]
 
 
 def milliseconds_each(work: Callable[[], int], seconds: float) -> float:

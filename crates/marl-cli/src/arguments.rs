@@ -7,13 +7,15 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use marl_core::settings::Overrides;
 use marl_core::{DeviceKind, Result};
 
+use crate::commands::{forest, route::Route};
+
 /// Train, evaluate and watch teams of agents.
 #[derive(Parser)]
 #[command(name = "marl", version)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
-    /// Threads to use, which never changes a result [default: all cores]
+    /// Threads to use, which change only what a time limit allows [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
 }
@@ -30,6 +32,11 @@ pub enum Command {
     Report(Report),
     /// Train and compare every variant and seed of a TOML file
     Sweep(Sweep),
+    /// Plan deliveries by a truck and a drone
+    Route(Box<Route>),
+    /// Classify the rows of a table with a random forest
+    #[command(subcommand)]
+    Forest(Box<forest::Command>),
     /// Show the tasks, algorithms, policies, scenarios and settings
     List {
         /// Show only this task

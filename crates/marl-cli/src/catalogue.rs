@@ -11,6 +11,8 @@ use marl_core::sac::{Adversarial, FlatSac, GatSac};
 use marl_core::settings::Overrides;
 use marl_core::sweep::Sweep;
 use marl_core::{Error, Policy, Task};
+use tspd_env::Tspd;
+use tspd_env::learn::{AttentionTrainer, LstmTrainer};
 
 use crate::arguments::{self, Eval, Report, Train, Watch};
 use crate::commands;
@@ -24,6 +26,7 @@ pub fn tasks() -> Vec<Box<dyn Commands>> {
                 .with::<Adversarial<_>>()
                 .with::<FlatSac<_>>(),
         ),
+        Box::new(Entry::<Tspd>::new().with::<LstmTrainer>().with::<AttentionTrainer>()),
         Box::new(Entry::<Spread>::new().with::<GatSac<_>>().with::<FlatSac<_>>()),
         Box::new(Entry::<Pendulum>::new().with::<FlatSac<_>>()),
     ]

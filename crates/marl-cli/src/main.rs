@@ -49,6 +49,8 @@ fn run(Arguments { command, threads }: Arguments) -> Result<()> {
             let sweep = Sweep::read(&arguments.file)?;
             catalogue::task(sweep.task())?.sweep(&sweep, &arguments)
         }
+        Command::Route(route) => commands::route::route(&route),
+        Command::Forest(command) => commands::forest::run(&command),
         Command::List { task: Some(name) } => catalogue::task(&name)?.list(),
         Command::List { task: None } => catalogue::tasks().iter().try_for_each(|task| task.list()),
     }

@@ -9,7 +9,7 @@ use marl_core::burn::prelude::Device;
 use marl_core::run::{Algorithm, Ending, Learner, Progress, Run, Settings};
 use marl_core::sweep::{Results, Sweep};
 
-use crate::terminal::{Meter, exit_interrupted};
+use crate::terminal::Meter;
 
 const RUNS: &str = "runs";
 
@@ -47,7 +47,7 @@ pub fn train<L: Learner>(run: &mut Run<L>) -> Result<()> {
     let seconds = meter.finish();
     if ending? == Ending::Interrupted {
         let step = run.steps();
-        exit_interrupted(&format!(
+        meter.exit_interrupted(&format!(
             "Saved at step {step}. To go on: marl train --resume \"{folder}\""
         ));
     }
@@ -70,7 +70,7 @@ pub fn sweep<T: Task>(
     });
     let seconds = meter.finish();
     let results =
-        results?.unwrap_or_else(|| exit_interrupted("Saved. Run the same command to go on."));
+        results?.unwrap_or_else(|| meter.exit_interrupted("Saved. Run the same command to go on."));
     eprintln!("Swept in {seconds:.1} s");
     Ok(results)
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, presets};
+use marl_files::printable;
 use marl_report::Table;
 
 /// Prints a table and its caption to standard output.
@@ -12,11 +13,11 @@ pub fn print_table(table: &Table) -> io::Result<()> {
     };
     let widths: Vec<_> = (0..table.header.len()).map(widest_interval).collect();
     let mut text = comfy_table::Table::new();
-    text.load_style(presets::NOTHING).set_header(&table.header);
+    text.load_style(presets::NOTHING).set_header(table.header.iter().map(|name| printable(name)));
     for row in &table.rows {
         // Padding the intervals lines up the numbers before them.
         text.add_row(row.iter().zip(&widths).map(|(cell, &width)| match width {
-            0 => cell.text.clone(),
+            0 => printable(&cell.text),
             _ => format!("{} {:width$}", cell.text, cell.interval),
         }));
     }

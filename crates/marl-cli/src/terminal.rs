@@ -18,12 +18,13 @@ static WORKING: AtomicBool = AtomicBool::new(false);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// While it lives, Ctrl-C or a polite kill asks the work to stop, instead of ending the process.
-pub(crate) struct Meter {
+pub struct Meter {
     bar: ProgressBar,
     shown: Mutex<Instant>,
 }
 
 impl Meter {
+    /// Shows the bar, if standard error is a terminal.
     pub fn start() -> Result<Self> {
         WORKING.store(true, SeqCst);
         let handler = ctrlc::set_handler(|| match WORKING.load(SeqCst) {
@@ -57,15 +58,22 @@ impl Meter {
         if INTERRUPTED.load(SeqCst) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
+    /// Hides the bar while `print` writes.
+    pub fn suspend<R>(&self, print: impl FnOnce() -> R) -> R {
+        self.bar.suspend(print)
+    }
+
+    /// Ends the process as Ctrl-C does, with a last message.
+    pub fn exit_interrupted(&self, message: &str) -> ! {
+        self.finish();
+        eprintln!("{message}");
+        std::process::exit(INTERRUPTED_STATUS)
+    }
+
     /// Clears the bar. Returns the seconds that it ran.
-    pub fn finish(self) -> f64 {
+    pub fn finish(&self) -> f64 {
         WORKING.store(false, SeqCst);
         self.bar.finish_and_clear();
         self.bar.elapsed().as_secs_f64()
     }
-}
-
-pub(crate) fn exit_interrupted(message: &str) -> ! {
-    eprintln!("{message}");
-    std::process::exit(INTERRUPTED_STATUS)
 }

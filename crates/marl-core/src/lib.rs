@@ -66,7 +66,7 @@ pub mod sac;
 #[cfg(all(test, feature = "learn"))]
 mod testing;
 #[cfg(feature = "learn")]
-mod weights;
+pub mod weights;
 
 #[cfg(feature = "learn")]
 pub use {burn, device::DeviceKind, replay::Transition};
@@ -75,6 +75,6 @@ pub use error::{Error, Result};
 pub use game::Game;
 pub use policy::{Policy, Random, Script};
 pub use rand;
-pub use random::Rng;
+pub use random::{Rng, learner_rng};
 pub use task::{Contender, Scenario, Task};
 pub use worlds::{Seat, Turn};

@@ -6,6 +6,11 @@ use serde::{Deserialize, Serialize};
 /// The generator that games and policies are handed. Draw from it with [`rand::RngExt`].
 pub type Rng = rand_xoshiro::Xoshiro256PlusPlus;
 
+/// The generator for a learner with this seed. It never yields an episode of an evaluation.
+pub fn learner_rng(seed: u64) -> Rng {
+    Seed::new(seed, Purpose::Learner).rng()
+}
+
 /// What numbers are drawn for. No two purposes share any, so evaluation never replays an episode
 /// from training, whatever the seeds.
 #[derive(Clone, Copy, Debug)]

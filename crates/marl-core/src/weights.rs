@@ -1,4 +1,5 @@
-//! Tensors as plain numbers, for files and for the way to and from a device.
+//! For writing a [`Learner`](crate::run::Learner): tensors as plain numbers, for files and for the
+//! way to and from a device.
 
 use burn::prelude::*;
 use marl_kernels::{Adam, parameters, set_parameters};
@@ -6,12 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 
-pub(crate) fn upload(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
+/// Rows of `width` numbers as a tensor.
+pub fn upload(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
     let rows = values.len() / width;
     Tensor::from_data(TensorData::new(values, [rows, width]), device)
 }
 
-pub(crate) fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
+/// A tensor's numbers, row after row. It waits for the device.
+pub fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
     tensor.try_into_vec_as().map_err(|error| Error::Device(format!("the device failed: {error}")))
 }
 
@@ -20,13 +23,15 @@ struct Values(#[serde(with = "marl_files::floats")] Vec<f32>);
 
 /// Flat tensors, all finite.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Weights(Vec<Values>);
+pub struct Weights(Vec<Values>);
 
 impl Weights {
+    /// Those of `module`. It fails if training has diverged.
     pub fn of(module: &impl Module) -> Result<Self> {
         Self::new(parameters(module))
     }
 
+    /// Replaces the weights of a module of the same sizes.
     pub fn load_into(self, module: &mut impl Module) -> Result<()> {
         let tensors = self.shaped_like(&parameters(module))?;
         set_parameters(module, tensors);
@@ -58,32 +63,43 @@ impl Weights {
 }
 
 /// A module with the optimiser that trains it.
-pub(crate) struct Trained<M> {
+pub struct Trained<M> {
+    /// The module, without autodiff.
     pub module: M,
     adam: Adam,
 }
 
+/// What a checkpoint holds of a [`Trained`].
 #[derive(Serialize, Deserialize)]
-pub(crate) struct TrainedState {
+pub struct TrainedState {
     weights: Weights,
     moments: Weights,
     steps: u64,
 }
 
 impl<M: Module> Trained<M> {
+    /// Starts Adam on `module`.
     pub fn new(module: M, learning_rate: f64) -> Self {
         Self { adam: Adam::new(&module, learning_rate as f32), module }
     }
 
+    /// Changes the size of later steps. A checkpoint does not hold it.
+    pub fn set_learning_rate(&mut self, learning_rate: f64) {
+        self.adam.learning_rate = learning_rate as f32;
+    }
+
+    /// Moves the module against its [`gradients`](marl_kernels::gradients).
     pub fn step(&mut self, gradients: Vec<Tensor<1>>) {
         self.adam.step(&mut self.module, gradients);
     }
 
+    /// The weights and Adam's state.
     pub fn state(&self) -> Result<TrainedState> {
         let moments = Weights::new(self.adam.moments.concat())?;
         Ok(TrainedState { weights: Weights::of(&self.module)?, moments, steps: self.adam.steps })
     }
 
+    /// Goes back to a [`state`](Self::state).
     pub fn restore(&mut self, state: TrainedState) -> Result<()> {
         let moments = state.moments.shaped_like(&self.adam.moments.concat())?;
         (self.adam.moments, self.adam.steps) = (moments.as_chunks().0.to_vec(), state.steps);

@@ -38,6 +38,15 @@ pub fn check_output(path: &Path) -> Result<(), Error> {
     draft_for(path).map(drop).map_err(Error::io("write", path))
 }
 
+/// Like [`check_output`], and also refuses to replace any of the job's `inputs`.
+pub fn check_output_apart(path: &Path, inputs: &[&Path]) -> Result<(), Error> {
+    let output = path.canonicalize().ok();
+    if output.is_some() && inputs.iter().any(|input| input.canonicalize().ok() == output) {
+        return Err(Error::io("write", path)(io::Error::other("it is also an input")));
+    }
+    check_output(path)
+}
+
 /// Whether this is a draft that a killed [`write()`] left behind.
 pub fn is_unfinished(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(UNFINISHED_PREFIX))

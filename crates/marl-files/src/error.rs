@@ -23,6 +23,14 @@ pub enum Error {
         /// What is wrong with it.
         cause: DecodeError,
     },
+    /// A text file has a fault.
+    #[error("{}: {cause}", path.display())]
+    Text {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and where.
+        cause: crate::TextError,
+    },
 }
 
 impl Error {

@@ -7,6 +7,7 @@ use pulp::Arch;
 
 use crate::host;
 use crate::parameters::{parameters, set_parameters};
+use crate::vector::vectorised;
 
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.999;
@@ -80,7 +81,8 @@ impl Step {
         let flush = |moment: f32| if moment.abs() < 1e-30 { 0.0 } else { moment };
         let (value, mut gradient) = (host::unwrap(value), host::unwrap(gradient));
         let [mut means, mut squares] = moments.map(host::unwrap);
-        Arch::new().dispatch(
+        vectorised(
+            Arch::new(),
             #[inline(always)]
             || {
                 let moments = means.storage_mut::<f32>().iter_mut().zip(squares.storage_mut());

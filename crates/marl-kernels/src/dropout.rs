@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use crate::autodiff::{Operand, record};
 use crate::host;
+use crate::vector::vectorised;
 
 /// Each chunk has its own generator, so the threads change nothing.
 const CHUNK: usize = 1 << 14;
@@ -50,7 +51,8 @@ impl Mask {
                 *draw = [0, 16, 32, 48].map(|shift| (bits >> shift) as u16);
             }
             let numbers = output.iter_mut().zip(input).zip(draws.as_flattened());
-            Arch::new().dispatch(
+            vectorised(
+                Arch::new(),
                 #[inline(always)]
                 move || {
                     // A product rather than a branch, which could never be predicted.

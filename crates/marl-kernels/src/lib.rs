@@ -37,6 +37,7 @@ mod matmul;
 mod mlp;
 mod parameters;
 mod row_op;
+mod sequence;
 #[cfg(test)]
 mod testing;
 mod vector;
@@ -47,4 +48,5 @@ pub use dropout::dropout;
 pub use gaussian::{GaussianSample, squashed_gaussian};
 pub use graph::{Adjacency, Aggregated, EdgeTerms, edge_scores, softmax_aggregate};
 pub use mlp::{Mlp, MlpConfig, linear};
-pub use parameters::{blend, gradients, parameters, set_parameters, sum_gradients};
+pub use parameters::{blend, clip_gradients, gradients, parameters, set_parameters, sum_gradients};
+pub use sequence::{RULED_OUT, attend, lstm, normalize, pointer_scores};

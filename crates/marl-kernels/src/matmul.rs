@@ -5,7 +5,7 @@
 //! in registers.
 #![allow(unsafe_code)]
 
-use std::ops::Add;
+use std::ops::{Add, Range};
 
 use pulp::{Arch, Simd, WithSimd};
 
@@ -31,6 +31,12 @@ impl<'a> Left<'a> {
     pub fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
         assert_eq!(values.len(), rows * columns);
         Self { values, rows, columns, row_stride: columns, column_stride: 1 }
+    }
+
+    /// Some of the columns of a matrix that is not transposed.
+    pub fn band(self, columns: Range<usize>) -> Self {
+        assert!(self.column_stride == 1 && columns.end <= self.columns);
+        Self { values: &self.values[columns.start..], columns: columns.len(), ..self }
     }
 
     pub fn transposed(self) -> Self {
@@ -72,7 +78,8 @@ pub(crate) fn multiply(
         Finish::Bias(bias) | Finish::BiasRelu(bias) => assert_eq!(bias.len(), width),
         Finish::WherePositive(gate) => assert_eq!(gate.len(), output.len()),
     }
-    if width > NARROW || left.columns <= NARROW || output.is_empty() {
+    let is_band = left.values.len() != left.rows * left.columns;
+    if width > NARROW || left.columns <= NARROW || output.is_empty() || is_band {
         return arch.dispatch(Product { output, left, right, width, finish });
     }
 

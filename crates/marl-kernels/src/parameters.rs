@@ -6,6 +6,7 @@ use burn::tensor::Gradients;
 use pulp::Arch;
 
 use crate::host;
+use crate::vector::vectorised;
 
 /// Every parameter of `module`, flattened and without gradients.
 pub fn parameters(module: &impl Module) -> Vec<Tensor<1>> {
@@ -66,6 +67,14 @@ pub fn sum_gradients(mut parts: Vec<Vec<Tensor<1>>>) -> Vec<Tensor<1>> {
     add(earlier, later)
 }
 
+/// Scales [`gradients`] down so that their norm, all together, is at most `limit`.
+pub fn clip_gradients(gradients: Vec<Tensor<1>>, limit: f32) -> Vec<Tensor<1>> {
+    let squares = gradients.iter().map(|gradient| gradient.clone().square().sum());
+    let Some(sum) = squares.reduce(|sum, square| sum + square) else { return gradients };
+    let shrink = (sum.sqrt() / limit).clamp_min(1.0).recip();
+    gradients.into_iter().map(|gradient| gradient * shrink.clone()).collect()
+}
+
 /// Moves `target` a share `rate` of the way to `source`: the soft update of a target network.
 pub fn blend<M: Module>(target: &mut M, source: &M, rate: f32) {
     let pairs = parameters(target).into_iter().zip(parameters(source));
@@ -76,7 +85,8 @@ pub fn blend<M: Module>(target: &mut M, source: &M, rate: f32) {
         let [length] = target.dims();
         let (target, source) = (host::unwrap(target), host::unwrap(source));
         let mut blended = vec![0.0; length];
-        Arch::new().dispatch(
+        vectorised(
+            Arch::new(),
             #[inline(always)]
             || {
                 let pairs = target.storage::<f32>().iter().zip(source.storage::<f32>());
@@ -99,6 +109,16 @@ mod tests {
     fn every_part_is_summed_once() {
         let parts = (0..7).map(|part| vec![Tensor::from_floats([1 << part], &Device::flex())]);
         assert_eq!(values(sum_gradients(parts.collect()).remove(0)), [127.0]);
+    }
+
+    #[test]
+    fn only_gradients_over_the_limit_shrink() {
+        let clip = |limit| {
+            let gradients = [3.0, -4.0].map(|x| Tensor::from_floats([x], &Device::flex()));
+            values(Tensor::cat(clip_gradients(gradients.into(), limit), 0))
+        };
+        assert_close(&clip(1.0), &[0.6, -0.8]);
+        assert_close(&clip(6.0), &[3.0, -4.0]);
     }
 
     #[test]

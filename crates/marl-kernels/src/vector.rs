@@ -1,17 +1,25 @@
 //! Loops over short rows.
 //!
 //! They work in blocks of 16 because the compiler's own vector loops start at 64 elements, which
-//! most rows never reach. Callers inline them into [`pulp::Arch::dispatch`].
+//! most rows never reach. Callers inline them into [`vectorised`].
 
 use std::ops::Range;
 
+use pulp::Arch;
 use wide::f32x4;
 
-const BLOCK: usize = 16;
+pub(crate) const BLOCK: usize = 16;
 
 /// A softmax's weight counts as zero this far below the largest score, which keeps slow subnormal
 /// numbers out.
 pub(crate) const NEGLIGIBLE_SCORE: f32 = -40.0;
+
+/// Runs an `#[inline(always)]` closure with the instructions of `arch`. Naming `FnOnce` here is what
+/// has the closure inlined: given straight to `dispatch`, it may be called through a portable shim.
+#[inline(always)]
+pub(crate) fn vectorised<R>(arch: Arch, work: impl FnOnce() -> R) -> R {
+    arch.dispatch(work)
+}
 
 /// The `index`th run of `width` values.
 #[inline(always)]
@@ -45,6 +53,55 @@ fn update_blocks<'a, 'b, const LANES: usize>(
         *output = block;
     }
     (output_rest, input_rest)
+}
+
+/// `output[i] = combine(output[i], first[i], second[i])`
+#[inline(always)]
+pub(crate) fn update_two(
+    output: &mut [f32],
+    first: &[f32],
+    second: &[f32],
+    combine: impl Fn(f32, f32, f32) -> f32,
+) {
+    let (blocks, rest) = output.as_chunks_mut::<BLOCK>();
+    let ((firsts, first_rest), (seconds, second_rest)) =
+        (first.as_chunks::<BLOCK>(), second.as_chunks::<BLOCK>());
+    for ((output, first), second) in blocks.iter_mut().zip(firsts).zip(seconds) {
+        let (mut block, first, second) = (*output, *first, *second);
+        for lane in 0..BLOCK {
+            block[lane] = combine(block[lane], first[lane], second[lane]);
+        }
+        *output = block;
+    }
+    for ((output, first), second) in rest.iter_mut().zip(first_rest).zip(second_rest) {
+        *output = combine(*output, *first, *second);
+    }
+}
+
+/// `x.exp()` within 3e-7 of its value, for `x` within 80 of zero. It has no branch and no call, so
+/// that a loop around it is vectorised at any width.
+#[inline(always)]
+pub(crate) fn exp(x: f32) -> f32 {
+    // Adding this rounds to a whole number, and leaves that number in the lowest bits.
+    const ROUNDER: f32 = 12_582_912.0;
+    let x = x.clamp(-80.0, 80.0);
+    let shifted = x * std::f32::consts::LOG2_E + ROUNDER;
+    let whole = shifted - ROUNDER;
+    // ln 2 in two parts, of which the first multiplies exactly.
+    let rest = x - whole * 0.693_359_4 + whole * 2.121_944_4e-4;
+    let tail = 1.0 / 24.0 + rest * (1.0 / 120.0 + rest * (1.0 / 720.0));
+    let series = 1.0 + rest * (1.0 + rest * (0.5 + rest * (1.0 / 6.0 + rest * tail)));
+    series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
+}
+
+#[inline(always)]
+pub(crate) fn logistic(x: f32) -> f32 {
+    1.0 / (1.0 + exp(-x))
+}
+
+#[inline(always)]
+pub(crate) fn tanh(x: f32) -> f32 {
+    2.0 * logistic(2.0 * x) - 1.0
 }
 
 /// Copies without the call to `memcpy`, which costs more than a row of one or two numbers.

@@ -11,7 +11,7 @@ use crate::error::check_output;
 use crate::palette::{LegendEntry, css};
 use crate::plot::Plot;
 use crate::table::distinct;
-use crate::{Error, Replay, Table};
+use crate::{Chart, Error, Replay, Table};
 
 /// A page of results, replays and learning curves. See the [crate's example](crate).
 #[derive(Clone, Debug, Template)]
@@ -26,6 +26,18 @@ pub struct Report {
     replays: Vec<Replay>,
     runs: Vec<RunEntry>,
     plots: Vec<Plot>,
+    parts: Vec<Part>,
+}
+
+/// What a page has of its own, under its results.
+#[derive(Clone, Debug)]
+enum Part {
+    Heading(String),
+    Text(String),
+    Table(Table),
+    Plots(Vec<Plot>),
+    /// As a `data:` address, so that nothing in it can run.
+    Picture(String),
 }
 
 #[derive(Clone, Debug)]
@@ -44,13 +56,43 @@ pub(crate) struct Series {
 impl Report {
     /// A page with only a title.
     pub fn new(title: impl Into<String>) -> Self {
-        let (tables, note, failures, replays, runs, plots) = Default::default();
-        Self { title: title.into(), tables, note, failures, replays, runs, plots }
+        let (tables, note, failures, replays, runs, plots, parts) = Default::default();
+        Self { title: title.into(), tables, note, failures, replays, runs, plots, parts }
     }
 
     /// Shows these results.
     pub fn with_results(self, evaluations: &[Evaluation]) -> Self {
         Self { tables: Table::of_each_metric(evaluations), ..self }
+    }
+
+    /// Starts a section. It and what follows come after the results, in the order given.
+    pub fn with_heading(self, heading: impl Into<String>) -> Self {
+        self.with(Part::Heading(heading.into()))
+    }
+
+    /// Adds a paragraph.
+    pub fn with_text(self, text: impl Into<String>) -> Self {
+        self.with(Part::Text(text.into()))
+    }
+
+    /// Adds a table.
+    pub fn with_table(self, table: Table) -> Self {
+        self.with(Part::Table(table))
+    }
+
+    /// Adds charts, side by side.
+    pub fn with_charts(self, charts: &[Chart]) -> Result<Self, Error> {
+        Ok(self.with(Part::Plots(charts.iter().map(Chart::plot).collect::<Result<_, _>>()?)))
+    }
+
+    /// Adds an SVG picture.
+    pub fn with_picture(self, svg: &str) -> Self {
+        self.with(Part::Picture(svg.replace('%', "%25").replace('#', "%23").replace('\n', " ")))
+    }
+
+    fn with(mut self, part: Part) -> Self {
+        self.parts.push(part);
+        self
     }
 
     /// Adds a replay, with a player.
@@ -85,7 +127,8 @@ impl Report {
         let names = distinct(curves.iter().flatten().flat_map(Metrics::names));
         // The team's return is the agents' mean return again, in other units.
         let names = names.into_iter().filter(|&name| name != "mean_team_return");
-        let plots = names.map(|name| Plot::new(name, &curves)).collect::<Result<_, _>>()?;
+        let plots =
+            names.map(|name| Chart::of_runs(name, &curves).plot()).collect::<Result<_, _>>()?;
         Ok(Self { runs, plots, ..self })
     }
 

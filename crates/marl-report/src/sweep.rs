@@ -4,6 +4,7 @@ use std::path::Path;
 
 use marl_core::evaluation::{Evaluation, Label};
 use marl_core::sweep::Results;
+use marl_files::as_text;
 
 use crate::report::Series;
 use crate::{Error, Replay, Report, Table};
@@ -75,19 +76,19 @@ pub fn save_csv(results: &Results, path: &Path) -> Result<(), Error> {
         csv.write_record([
             "policy", "seed", "scenario", "episodes", "metric", "value", "low", "high", "error",
         ])?;
-        let mut write = |policy: &str,
-                         seed: &str,
-                         Evaluation { label, summary, .. }: &Evaluation| {
-            summary.metrics.iter().try_for_each(|(metric, estimate)| {
-                let names = [policy, seed, &label.scenario, &summary.episodes.to_string(), metric]
-                    .map(as_text);
-                let numbers =
-                    [estimate.value, estimate.interval[0], estimate.interval[1], f64::NAN];
-                let numbers =
-                    numbers.map(|x| if x.is_finite() { x.to_string() } else { String::new() });
-                csv.write_record(names.iter().chain(&numbers))
-            })
-        };
+        let mut write =
+            |policy: &str, seed: &str, Evaluation { label, summary, .. }: &Evaluation| {
+                summary.metrics.iter().try_for_each(|(metric, estimate)| {
+                    let episodes = summary.episodes.to_string();
+                    let names = [policy, seed, &label.scenario, &episodes, metric]
+                        .map(|name| as_text(name).into_owned());
+                    let numbers =
+                        [estimate.value, estimate.interval[0], estimate.interval[1], f64::NAN];
+                    let numbers =
+                        numbers.map(|x| if x.is_finite() { x.to_string() } else { String::new() });
+                    csv.write_record(names.iter().chain(&numbers))
+                })
+            };
         results
             .evaluations()
             .iter()
@@ -103,16 +104,10 @@ pub fn save_csv(results: &Results, path: &Path) -> Result<(), Error> {
             for (seed, message) in &variant.failures {
                 csv.write_record(
                     [&variant.name, &seed.to_string(), "", "", "", "", "", "", message]
-                        .map(as_text),
+                        .map(|cell| as_text(cell).into_owned()),
                 )?;
             }
         }
         csv.flush()
     })?)
-}
-
-/// A spreadsheet would run a cell that starts like a formula.
-fn as_text(cell: &str) -> String {
-    let guard = if cell.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-    format!("{guard}{cell}")
 }

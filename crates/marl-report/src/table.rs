@@ -1,6 +1,6 @@
 //! Results as rows and columns of text, for a page or a terminal.
 
-use marl_core::evaluation::{Evaluation, Label};
+use marl_core::evaluation::{Estimate, Evaluation, Label};
 
 /// Results laid out for reading.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,14 +25,18 @@ pub struct Cell {
 }
 
 impl Cell {
-    fn name(text: &str) -> Self {
-        Self { text: text.to_owned(), interval: String::new() }
+    /// A cell without an interval.
+    pub fn name(text: impl ToString) -> Self {
+        Self { text: text.to_string(), interval: String::new() }
     }
 
     fn metric(evaluation: &Evaluation, name: &str) -> Option<Self> {
-        let estimate = evaluation.summary.get(name)?;
-        let (scale, digits, unit) =
-            if name.ends_with("_rate") { (100.0, 1, "%") } else { (1.0, 2, "") };
+        Some(Self::number(evaluation.summary.get(name)?, name.ends_with("_rate")))
+    }
+
+    /// A number with its interval, unless that is NaN. A rate is shown as a percentage.
+    pub fn number(estimate: Estimate, is_rate: bool) -> Self {
+        let (scale, digits, unit) = if is_rate { (100.0, 1, "%") } else { (1.0, 2, "") };
         let [value, low, high] =
             [estimate.value, estimate.interval[0], estimate.interval[1]].map(|x| scale * x);
         let interval = match (high - value) - (value - low) {
@@ -41,7 +45,7 @@ impl Cell {
             _ if low < 0.0 => format!("({low:.digits$} to {high:.digits$})"),
             _ => format!("({low:.digits$}-{high:.digits$})"),
         };
-        Some(Self { text: format!("{value:.digits$}{unit}"), interval })
+        Self { text: format!("{value:.digits$}{unit}"), interval }
     }
 }
 
@@ -50,8 +54,7 @@ impl Table {
     pub fn of_all_metrics(evaluations: &[Evaluation]) -> Self {
         let metrics = metric_names(evaluations);
         let row = |evaluation: &Evaluation| {
-            let names =
-                [&evaluation.label.to_string(), &evaluation.policy].map(|name| Cell::name(name));
+            let names = [&evaluation.label.to_string(), &evaluation.policy].map(Cell::name);
             let cells =
                 metrics.iter().map(|name| Cell::metric(evaluation, name).unwrap_or_default());
             names.into_iter().chain(cells).collect()
@@ -92,7 +95,7 @@ impl Table {
                 let found = evaluations.iter().find(|e| e.label == *scenario && e.policy == policy);
                 found.and_then(|evaluation| Cell::metric(evaluation, metric)).unwrap_or_default()
             });
-            [Cell::name(&scenario.to_string())].into_iter().chain(cells).collect()
+            [Cell::name(scenario)].into_iter().chain(cells).collect()
         };
         Self {
             caption: caption(&heading(metric), evaluations),

@@ -2,7 +2,9 @@
 
 mod commands;
 mod devices;
+mod forests;
 mod resuming;
+mod routing;
 
 use std::fs;
 use std::process::Command;

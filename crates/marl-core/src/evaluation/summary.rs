@@ -21,6 +21,11 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// A number without an interval.
+    pub fn exact(value: f64) -> Self {
+        Self { value, interval: [f64::NAN; 2] }
+    }
+
     /// Wilson's interval, which stays honest at 0% and 100%.
     fn of_rate(values: &[f64]) -> Self {
         let (n, value) = (values.len() as f64, mean(values));

@@ -50,13 +50,23 @@ pub trait Learner: Sized + Send + 'static {
 /// The format of policy files. Each holds its [`Learner::NAME`] in a field called `algorithm`.
 pub const POLICY_FORMAT: Format = Format { name: "policy", version: 1 };
 
+#[derive(Deserialize)]
+struct Header {
+    algorithm: String,
+}
+
 /// The name of the algorithm that wrote the policy file at `path`.
 pub fn algorithm_of(path: &Path) -> Result<String> {
-    #[derive(Deserialize)]
-    struct Header {
-        algorithm: String,
-    }
     Ok(POLICY_FORMAT.load::<Header>(path)?.algorithm)
+}
+
+/// The name of the algorithm that wrote a policy file's contents, if it is one of those `wanted`.
+pub fn expect_algorithm(bytes: &[u8], wanted: &[&str]) -> Result<String> {
+    let saved = POLICY_FORMAT.from_bytes::<Header>(bytes)?.algorithm;
+    if wanted.contains(&saved.as_str()) {
+        return Ok(saved);
+    }
+    Err(Error::Policy(format!("this policy is from `{saved}`, not `{}`", wanted.join("` or `"))))
 }
 
 /// A policy that is whole in one file.

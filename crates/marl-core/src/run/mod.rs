@@ -22,7 +22,7 @@ pub use folder::{Metrics, RunFolder};
 #[cfg(feature = "learn")]
 pub use {
     algorithm::Algorithm,
-    learner::{Learner, POLICY_FORMAT, StoredPolicy, algorithm_of},
+    learner::{Learner, POLICY_FORMAT, StoredPolicy, algorithm_of, expect_algorithm},
     settings::Settings,
     training::{Ending, Progress, Run},
 };

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Encoded, Encoder, NetworkSettings};
 use crate::collector::{Choices, stretch};
 use crate::game::{ActionSpace, ObservationSpace, Team};
-use crate::run::{POLICY_FORMAT, StoredPolicy};
+use crate::run::{POLICY_FORMAT, StoredPolicy, expect_algorithm};
 use crate::settings::Section;
 use crate::weights::{Weights, download, upload};
 use crate::{Error, Game, Policy, Result, Rng, Turn};
@@ -193,12 +193,9 @@ impl<E: Encoder> StoredPolicy for SacPolicy<E> {
     }
 
     fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self> {
+        expect_algorithm(bytes, &[E::ALGORITHM])?;
         let (file, device): (PolicyFile, _) =
             (POLICY_FORMAT.from_bytes(bytes)?, device.clone().inner());
-        if file.algorithm != E::ALGORITHM {
-            let (saved, wanted) = (file.algorithm, E::ALGORITHM);
-            return Err(Error::Policy(format!("this policy is from `{saved}`, not `{wanted}`")));
-        }
         let (mut encoder, mut actor) =
             file.blueprint.build::<E>(&mut Rng::seed_from_u64(0), &device)?;
         file.encoder.load_into(&mut encoder)?;

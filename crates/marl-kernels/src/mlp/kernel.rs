@@ -6,7 +6,7 @@ use super::layout::Layout;
 use crate::buffer::Buffer;
 use crate::matmul::{Finish, Left, multiply, transpose};
 use crate::row_op::RowOp;
-use crate::vector::{add_rows, copy_row};
+use crate::vector::{add_rows, copy_row, vectorised};
 
 #[derive(Debug)]
 pub(super) struct MlpKernel {
@@ -67,7 +67,8 @@ impl RowOp<2> for MlpKernel {
                     let below = Left::new(below, rows, layer.inputs).transposed();
                     let weights = &mut gradient[layer.weights()];
                     multiply(arch, weights, below, &delta, layer.outputs, Finish::Store);
-                    arch.dispatch(
+                    vectorised(
+                        arch,
                         #[inline(always)]
                         || add_rows(&mut gradient[layer.bias()], &delta),
                     );

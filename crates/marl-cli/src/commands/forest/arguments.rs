@@ -1,0 +1,212 @@
+//! What `marl forest` accepts.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use random_forest_intent::{ClassWeights, Criterion, Folds, Roles, Settings, Voting};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Grow a forest on an ARFF or CSV file, and save it
+    Train {
+        #[command(flatten)]
+        learning: Learning,
+        /// The forest's file
+        #[arg(long, value_name = "MODEL")]
+        out: PathBuf,
+        /// Grow only the Kth of N equal parts, to merge later
+        #[arg(long, value_name = "K/N", value_parser = part)]
+        part: Option<[usize; 2]>,
+        #[command(flatten)]
+        size: Size,
+    },
+    /// Print every row as CSV, with its predicted class and the probabilities
+    Predict { model: PathBuf, file: PathBuf },
+    /// Score a forest on rows whose class is known
+    Eval {
+        model: PathBuf,
+        file: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Score forests by stratified cross-validation
+    Cv {
+        #[command(flatten)]
+        learning: Learning,
+        /// A number, or `loo` for leave-one-out [default: 10, or loo on fewer rows]
+        #[arg(long, value_name = "N", value_parser = folds)]
+        folds: Option<Folds>,
+        #[command(flatten)]
+        size: Size,
+    },
+    /// Report on accuracy, recall, discrepancy and time against the number of trees
+    Study {
+        #[command(flatten)]
+        learning: Learning,
+        /// Further rows to score forests on
+        #[arg(long, value_name = "FILE")]
+        test: Option<PathBuf>,
+        /// The page to write
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+        /// A number, or `loo` for leave-one-out [default: loo up to 50 rows, else 10]
+        #[arg(long, value_name = "N", value_parser = folds)]
+        folds: Option<Folds>,
+        /// The forests' sizes [default: 5,30,100,250,450,600,800,1000,3000]
+        #[arg(long, value_name = "N,...", value_delimiter = ',')]
+        trees: Option<Vec<usize>>,
+        /// [default: 1,10,100,200,400,900,1500]
+        #[arg(long, value_name = "N,...", value_delimiter = ',')]
+        seeds: Option<Vec<u64>>,
+    },
+    /// Rank the attributes by impurity, and with a file also by permutation
+    Importance {
+        model: PathBuf,
+        /// Rows whose class is known. The training file is scored out of bag
+        file: Option<PathBuf>,
+        /// The training file's column of weights, if it had one
+        #[arg(long, value_name = "COLUMN", requires = "file")]
+        weight: Option<String>,
+        /// Fixes the shuffle
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        seed: u64,
+        /// Print one JSON object for each attribute
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print one tree
+    Tree {
+        model: PathBuf,
+        /// Which, counted from 0
+        #[arg(long, value_name = "N", default_value_t = 0)]
+        index: usize,
+        /// Show only this many levels of tests
+        #[arg(long, value_name = "N")]
+        depth: Option<usize>,
+        #[arg(long, value_name = "NAME", default_value = "text", value_parser = ["text", "dot", "svg"])]
+        format: String,
+    },
+    /// Join the parts from `train --part` into the whole forest
+    Merge {
+        #[arg(required = true)]
+        parts: Vec<PathBuf>,
+        /// The forest's file
+        #[arg(long, value_name = "MODEL")]
+        out: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct Size {
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    trees: usize,
+    /// Fixes the forest
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Learning {
+    /// An ARFF or CSV file
+    pub file: PathBuf,
+    /// The column to predict [default: the last]
+    #[arg(long, value_name = "COLUMN")]
+    class: Option<String>,
+    /// A column not to learn from; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    ignore: Vec<String>,
+    /// A column of labels, though it looks like numbers; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    nominal: Vec<String>,
+    /// A column to learn from, though it looks like an id; may be repeated
+    #[arg(long, value_name = "COLUMN")]
+    keep: Vec<String>,
+    /// The column of the rows' weights
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
+    /// A factor on a class's rows; may be repeated
+    #[arg(long, value_name = "LABEL=WEIGHT", value_parser = class_weight)]
+    class_weight: Vec<(String, f64)>,
+    /// Give every class the same weight in total
+    #[arg(long, conflicts_with = "class_weight")]
+    balanced: bool,
+    /// Attributes drawn at each node [default: floor(log2 M) + 1, of M]
+    #[arg(long, value_name = "K")]
+    attributes: Option<usize>,
+    /// Split by Gini's impurity, not information gain
+    #[arg(long)]
+    gini: bool,
+    /// [default: average, but majority in a study]
+    #[arg(long, value_name = "NAME", value_parser = ["average", "majority"])]
+    voting: Option<String>,
+    /// The most tests on the way to a leaf
+    #[arg(long, value_name = "N")]
+    max_depth: Option<usize>,
+    /// The fewest rows in a node that is split
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    min_split: usize,
+    /// The most thresholds tried on a number in a large node; 65535 tries all
+    #[arg(long, value_name = "N", default_value_t = 255)]
+    thresholds: usize,
+    /// Have every tree learn from every row
+    #[arg(long)]
+    no_bootstrap: bool,
+}
+
+impl Learning {
+    pub fn roles(&self) -> Roles {
+        let [ignore, nominal, keep] = [&self.ignore, &self.nominal, &self.keep].map(Vec::clone);
+        Roles { class: self.class.clone(), weight: self.weight.clone(), ignore, nominal, keep }
+    }
+
+    pub fn settings(&self, base: Settings) -> Settings {
+        let voting = |name| if name == "majority" { Voting::Majority } else { Voting::Average };
+        Settings {
+            attributes: self.attributes,
+            criterion: if self.gini { Criterion::Gini } else { Criterion::InformationGain },
+            voting: self.voting.as_deref().map_or(base.voting, voting),
+            max_depth: self.max_depth,
+            min_split: self.min_split,
+            bootstrap: !self.no_bootstrap,
+            class_weights: match self.class_weight.as_slice() {
+                _ if self.balanced => ClassWeights::Balanced,
+                [] => ClassWeights::Equal,
+                given => ClassWeights::Given(given.to_vec()),
+            },
+            thresholds: self.thresholds,
+            ..base
+        }
+    }
+}
+
+impl Size {
+    pub fn settings(&self) -> Settings {
+        Settings { trees: self.trees, seed: self.seed, ..Settings::default() }
+    }
+}
+
+fn folds(text: &str) -> Result<Folds> {
+    if text == "loo" {
+        Ok(Folds::LeaveOneOut)
+    } else {
+        text.parse().map(Folds::Stratified).context("give a number or `loo`")
+    }
+}
+
+fn part(text: &str) -> Result<[usize; 2]> {
+    let numbers =
+        text.split_once('/').and_then(|(own, all)| Some([own.parse().ok()?, all.parse().ok()?]));
+    numbers.filter(|&[own, all]| (1..=all).contains(&own)).context("give K/N, with K from 1 to N")
+}
+
+fn class_weight(text: &str) -> Result<(String, f64)> {
+    let pair = text
+        .rsplit_once('=')
+        .and_then(|(label, weight)| Some((label.to_owned(), weight.parse().ok()?)));
+    pair.context("give LABEL=WEIGHT")
+}

@@ -1,0 +1,80 @@
+//! Numbers as spreadsheets write them in different countries.
+
+/// The mark between a number's whole part and its fraction. The other one may group thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Decimal {
+    Point,
+    Comma,
+}
+
+impl Decimal {
+    /// The finite number that `cell` spells.
+    #[inline]
+    pub fn parse(self, cell: &str) -> Option<f64> {
+        let plain = if self == Self::Point { cell.parse().ok() } else { None };
+        plain.or_else(|| self.parse_formatted(cell)).filter(|number: &f64| number.is_finite())
+    }
+
+    /// With any currency or percent sign.
+    fn parse_formatted(self, cell: &str) -> Option<f64> {
+        const CURRENCIES: [char; 3] = ['$', '€', '£'];
+        match cell.strip_suffix('%') {
+            Some(percent) => Some(self.parse_grouped(percent.trim_end())? / 100.0),
+            None if cell.contains(CURRENCIES) => {
+                self.parse_grouped(cell.replacen(CURRENCIES, "", 1).trim())
+            }
+            None => self.parse_grouped(cell),
+        }
+    }
+
+    fn parse_grouped(self, cell: &str) -> Option<f64> {
+        let (mark, grouping) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let (sign, digits) = match cell.strip_prefix(['-', '−']) {
+            Some(digits) => ("-", digits),
+            None => ("", cell.strip_prefix('+').unwrap_or(cell)),
+        };
+        if !digits.starts_with(|first: char| first.is_ascii_digit() || first == mark) {
+            return None;
+        }
+        let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
+        let separators = [grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’'];
+        if let Some((first, later)) = whole.split_once(separators) {
+            let is_group = |group: &str| group.len() == 3 && group.parse::<u16>().is_ok();
+            let starts_well = (1..=3).contains(&first.len()) && !first.starts_with('0');
+            if !starts_well || !later.split(separators).all(is_group) {
+                return None;
+            }
+        }
+        let point = if fraction.is_empty() { "" } else { "." };
+        format!("{sign}{}{point}{fraction}", whole.replace(separators, "")).parse().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Decimal::{Comma, Point};
+
+    #[test]
+    fn each_convention_reads_its_own_numbers_only() {
+        let cases = [
+            ("12", Some(12.0), Some(12.0)),
+            ("-1.5e3", Some(-1500.0), None),
+            ("−1,5E3", None, Some(-1500.0)),
+            ("1,234", Some(1234.0), Some(1.234)),
+            ("0,234", None, Some(0.234)),
+            ("1,234,567.5", Some(1_234_567.5), None),
+            ("1.234,5", None, Some(1234.5)),
+            ("1 234,5", None, Some(1234.5)),
+            ("-$1,200.50", Some(-1200.5), None),
+            ("12,5 %", None, Some(0.125)),
+            ("1 2", None, None),
+            ("inf", None, None),
+            ("1e999", None, None),
+            ("", None, None),
+            (",", None, None),
+        ];
+        for (cell, point, comma) in cases {
+            assert_eq!((Point.parse(cell), Comma.parse(cell)), (point, comma), "{cell}");
+        }
+    }
+}

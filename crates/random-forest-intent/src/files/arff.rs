@@ -1,0 +1,286 @@
+//! WEKA's ARFF, dense and sparse.
+
+use std::borrow::Cow;
+
+use marl_files::{TextError, quoted};
+
+use super::source::{Declared, Record, Result};
+
+pub(super) struct Arff<'a> {
+    pub names: Vec<String>,
+    pub declared: Vec<Declared>,
+    /// The line of `@data`, and the lines after it.
+    pub data_line: usize,
+    body: &'a str,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Token<'a> {
+    Open,
+    Close,
+    Bare(&'a str),
+    Quoted(Cow<'a, str>),
+}
+
+impl Token<'_> {
+    fn text(&self) -> &str {
+        match self {
+            Self::Open => "{",
+            Self::Close => "}",
+            Self::Bare(text) => text,
+            Self::Quoted(text) => text,
+        }
+    }
+}
+
+/// Commas and blanks separate alike, and `%` starts a comment.
+fn tokenize<'a>(mut line: &'a str, number: usize, tokens: &mut Vec<Token<'a>>) -> Result<()> {
+    let is_gap = |byte: u8| byte == b',' || byte <= b' ';
+    tokens.clear();
+    while let Some(start) = line.bytes().position(|byte| !is_gap(byte)) {
+        line = &line[start..];
+        let (token, length) = match line.as_bytes()[0] {
+            b'%' => break,
+            b'{' => (Token::Open, 1),
+            b'}' => (Token::Close, 1),
+            b'\'' | b'"' => unquote(line)
+                .ok_or_else(|| TextError::at(number, "a quote opens here, and never closes"))?,
+            _ => {
+                let end = line
+                    .bytes()
+                    .position(|byte| is_gap(byte) || matches!(byte, b'{' | b'}' | b'%'))
+                    .unwrap_or(line.len());
+                (Token::Bare(&line[..end]), end)
+            }
+        };
+        tokens.push(token);
+        line = &line[length..];
+    }
+    Ok(())
+}
+
+/// The quoted text at the start of `line`, and its length there.
+fn unquote(line: &str) -> Option<(Token<'_>, usize)> {
+    let (quote, inside) = (line.chars().next()?, &line[1..]);
+    let end = inside.find([quote, '\\'])?;
+    if inside[end..].starts_with(quote) {
+        return Some((Token::Quoted(inside[..end].into()), end + 2));
+    }
+    let (mut text, mut letters) = (String::new(), inside.char_indices());
+    loop {
+        text.push(match letters.next()? {
+            (end, letter) if letter == quote => return Some((Token::Quoted(text.into()), end + 2)),
+            (_, '\\') => match letters.next()?.1 {
+                'n' => '\n',
+                'r' => '\r',
+                't' => '\t',
+                other => other,
+            },
+            (_, letter) => letter,
+        });
+    }
+}
+
+impl<'a> Arff<'a> {
+    pub fn is_arff(text: &str) -> bool {
+        let first =
+            text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('%'));
+        let keyword = first.and_then(|line| line.split_whitespace().next()).unwrap_or_default();
+        ["@relation", "@attribute"].iter().any(|known| keyword.eq_ignore_ascii_case(known))
+    }
+
+    pub fn parse(text: &'a str) -> Result<Self> {
+        let (mut arff, mut tokens) = (
+            Self { names: Vec::new(), declared: Vec::new(), data_line: 0, body: text },
+            Vec::new(),
+        );
+        // How many relational attributes this line is inside.
+        let mut nesting = 0usize;
+        for line in text.split_inclusive('\n') {
+            (arff.data_line, arff.body) = (arff.data_line + 1, &arff.body[line.len()..]);
+            let error = |problem: String| TextError::at(arff.data_line, problem);
+            tokenize(line, arff.data_line, &mut tokens)?;
+            let Some((keyword, rest)) = tokens.split_first() else { continue };
+            match (keyword.text().to_ascii_lowercase().as_str(), rest) {
+                ("@relation", _) => {}
+                ("@data", _) if arff.names.is_empty() => {
+                    return Err(error("no @attribute comes before @data".into()));
+                }
+                ("@data", _) => return Ok(arff),
+                ("@end", _) => nesting = nesting.saturating_sub(1),
+                ("@attribute", [name, kind @ ..]) => {
+                    let declared = declaration(kind)
+                        .map_err(|problem| error(problem).in_column(name.text()))?;
+                    let is_relational = declared == Declared::Relational;
+                    if nesting == 0 {
+                        arff.names.push(name.text().to_owned());
+                        arff.declared.push(declared);
+                    }
+                    nesting += usize::from(is_relational);
+                }
+                _ => {
+                    return Err(error(format!(
+                        "{} is neither an @attribute with a name, nor @data",
+                        quoted(line.trim())
+                    )));
+                }
+            }
+        }
+        Err(TextError::new("this ARFF file has no @data"))
+    }
+
+    pub fn for_each_row<E: From<TextError>>(
+        &self,
+        mut visit: impl FnMut(&dyn Record) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let (mut row, mut sparse) = (
+            Line { arff: self, number: self.data_line, cells: Vec::new(), weight: 1.0 },
+            Vec::new(),
+        );
+        for line in self.body.lines() {
+            row.number += 1;
+            tokenize(line, row.number, &mut row.cells)?;
+            if row.cells.is_empty() {
+                continue;
+            }
+            row.take_weight()?;
+            if row.cells[0] == Token::Open {
+                std::mem::swap(&mut row.cells, &mut sparse);
+                row.expand(&sparse)?;
+            }
+            let (cells, width) = (row.cells.len(), self.names.len());
+            if cells != width {
+                return Err(row
+                    .error(
+                        cells.min(width - 1),
+                        format!("this row has {cells} values, but there are {width} attributes"),
+                    )
+                    .into());
+            }
+            visit(&row)?;
+        }
+        Ok(())
+    }
+}
+
+fn declaration(kind: &[Token]) -> std::result::Result<Declared, String> {
+    let word = kind.first().map_or("", Token::text);
+    match (word.split('[').next().unwrap_or_default().to_ascii_lowercase().as_str(), kind) {
+        ("{", [_, labels @ .., Token::Close]) => {
+            Ok(Declared::Nominal(labels.iter().map(|label| label.text().to_owned()).collect()))
+        }
+        ("{", _) => Err("the list of labels must end with `}` on this line".into()),
+        ("numeric" | "real" | "integer", _) => Ok(Declared::Numeric),
+        ("string", _) => Ok(Declared::Text),
+        ("date", _) => {
+            Ok(Declared::Date(kind.get(1).map_or("yyyy-MM-dd'T'HH:mm:ss", Token::text).to_owned()))
+        }
+        ("relational", _) => Ok(Declared::Relational),
+        _ => Err(format!(
+            "the type is {}, not numeric, string, date or a list of labels",
+            quoted(word)
+        )),
+    }
+}
+
+struct Line<'a> {
+    arff: &'a Arff<'a>,
+    number: usize,
+    cells: Vec<Token<'a>>,
+    weight: f64,
+}
+
+impl<'a> Line<'a> {
+    fn take_weight(&mut self) -> Result<()> {
+        self.weight = 1.0;
+        if let [_, .., Token::Open, weight, Token::Close] = self.cells.as_slice() {
+            let number = weight.text().parse().ok().filter(|weight| (0.0..=1e15).contains(weight));
+            self.weight = number.ok_or_else(|| {
+                TextError::at(
+                    self.number,
+                    format!("the weight {} is not from 0 to 1e15", quoted(weight.text())),
+                )
+            })?;
+            self.cells.truncate(self.cells.len() - 3);
+        }
+        Ok(())
+    }
+
+    /// A sparse row leaves out zeros, and each nominal's first label.
+    fn expand(&mut self, sparse: &[Token<'a>]) -> Result<()> {
+        let zero = |declared: &'a Declared| match declared {
+            Declared::Numeric => Token::Bare("0"),
+            Declared::Nominal(labels) if !labels.is_empty() => {
+                Token::Quoted(labels[0].as_str().into())
+            }
+            _ => Token::Bare("?"),
+        };
+        self.cells.clear();
+        self.cells.extend(self.arff.declared.iter().map(zero));
+        let malformed = || {
+            TextError::at(
+                self.number,
+                "a sparse row has pairs of an index and a value, between `{` and `}`",
+            )
+        };
+        let [_, inside @ .., Token::Close] = sparse else { return Err(malformed()) };
+        let (pairs, []) = inside.as_chunks() else { return Err(malformed()) };
+        let (mut least, width) = (0, self.cells.len());
+        for [index, value] in pairs {
+            let found = index.text().parse().ok().filter(|index| (least..width).contains(index));
+            let index = found.ok_or_else(|| {
+                TextError::at(
+                    self.number,
+                    format!(
+                        "the index {} is not from {least} and below {width}",
+                        quoted(index.text())
+                    ),
+                )
+            })?;
+            (self.cells[index], least) = (value.clone(), index + 1);
+        }
+        Ok(())
+    }
+}
+
+impl Record for Line<'_> {
+    fn text(&self, column: usize) -> &str {
+        self.cells[column].text()
+    }
+
+    fn is_missing(&self, column: usize) -> bool {
+        matches!(self.cells[column], Token::Bare("?"))
+    }
+
+    fn weight(&self) -> f64 {
+        self.weight
+    }
+
+    fn error(&self, column: usize, problem: String) -> TextError {
+        TextError::at(self.number, problem).in_column(&self.arff.names[column])
+    }
+}
+
+/// The fields that a date's pattern may have, each with its weight in the date's number.
+const DATE_FIELDS: [(&str, f64); 6] =
+    [("yyyy", 1e4), ("MM", 1e2), ("dd", 1.0), ("HH", 1e-2), ("mm", 1e-4), ("ss", 1e-6)];
+
+/// Whether [`date`] reads this pattern.
+pub(super) fn is_plain_date(pattern: &str) -> bool {
+    let rest = DATE_FIELDS
+        .iter()
+        .fold(pattern.replace("'T'", ""), |rest, field| rest.replacen(field.0, "", 1));
+    rest.is_ascii() && !rest.contains(|letter: char| letter.is_alphabetic() || letter == '\'')
+}
+
+/// A date as the number `yyyyMMdd.HHmmss`. Trees need only its order.
+pub(super) fn date(text: &str, pattern: &str) -> Option<f64> {
+    let pattern = pattern.replace("'T'", "T");
+    let field = |&(name, weight): &(&str, f64)| match pattern.find(name) {
+        Some(start) => {
+            Some(weight * f64::from(text.get(start..start + name.len())?.parse::<u16>().ok()?))
+        }
+        None => Some(0.0),
+    };
+    DATE_FIELDS.iter().map(field).sum::<Option<f64>>().filter(|_| text.len() == pattern.len())
+}

@@ -1,0 +1,187 @@
+//! A file's cells as typed columns.
+
+use marl_files::{TextError, quoted};
+
+use super::arff;
+use super::source::{Declared, Record, Result, Source};
+use crate::table::{Labeller, NO_LABEL, Values};
+use crate::{Column, Dataset, MOST_ROWS, Table};
+
+/// 16 GB of numbers. A sparse file can claim them in far fewer bytes.
+const MOST_CELLS: usize = 2_000_000_000;
+/// In a column of numbers, in any case.
+const MISSING_WORDS: [&str; 4] = ["NA", "N/A", "#N/A", "NaN"];
+
+/// How a column is to be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reading {
+    Numbers,
+    Labels,
+    /// As numbers, unless most of its cells are words.
+    Either,
+}
+
+pub(super) struct Columns {
+    pub columns: Vec<Column>,
+    /// Unless all are 1.
+    pub weights: Option<Vec<f64>>,
+}
+
+impl Columns {
+    pub fn with_class(self, class: Column) -> Result<Dataset> {
+        let data = Table::new(self.columns).and_then(|table| Dataset::from_parts(table, class));
+        let weighted = |data: Dataset| {
+            if let Some(weights) = &self.weights { data.with_weights(weights) } else { Ok(data) }
+        };
+        data.and_then(weighted).map_err(TextError::new)
+    }
+}
+
+pub(super) fn is_missing_word(cell: &str) -> bool {
+    MISSING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+struct Reader<'a> {
+    column: usize,
+    declared: &'a Declared,
+    reading: Reading,
+    numbers: Vec<f64>,
+    codes: Vec<u32>,
+    labeller: Labeller,
+    /// Cells that are neither numbers nor missing, and the row of the first.
+    words: usize,
+    first_word: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn new(source: &'a Source, column: usize, reading: Reading) -> Self {
+        let (declared, mut labeller) = (&source.declared[column], Labeller::default());
+        if let Declared::Nominal(labels) = declared {
+            labels.iter().for_each(|label| _ = labeller.code(label));
+        }
+        Self {
+            column,
+            declared,
+            reading,
+            numbers: Vec::new(),
+            codes: Vec::new(),
+            labeller,
+            words: 0,
+            first_word: 0,
+        }
+    }
+
+    #[inline]
+    fn read(&mut self, source: &Source, row: &dyn Record) -> Result<()> {
+        let cell = row.text(self.column);
+        if self.reading == Reading::Labels {
+            let undeclared = || {
+                row.error(
+                    self.column,
+                    format!("{} is not among the attribute's labels", quoted(cell)),
+                )
+            };
+            self.codes.push(match self.declared {
+                _ if row.is_missing(self.column) => NO_LABEL,
+                Declared::Nominal(_) => self.labeller.find(cell).ok_or_else(undeclared)?,
+                _ => self.labeller.code(cell),
+            });
+            return Ok(());
+        }
+        let number = if let Declared::Date(pattern) = self.declared {
+            arff::date(cell, pattern)
+        } else {
+            source.number(cell)
+        };
+        if number.is_none() && !row.is_missing(self.column) && !is_missing_word(cell) {
+            if self.reading == Reading::Numbers {
+                let kind = if let Declared::Date(pattern) = self.declared {
+                    format!("a date like {}", quoted(pattern))
+                } else {
+                    "a number".into()
+                };
+                return Err(row.error(self.column, format!("{} is not {kind}", quoted(cell))));
+            }
+            self.first_word = if self.words == 0 { self.numbers.len() } else { self.first_word };
+            self.words += 1;
+        }
+        self.numbers.push(number.unwrap_or(f64::NAN));
+        Ok(())
+    }
+
+    /// Turns a column of mostly words into one of labels, which must then be read again.
+    fn settle(&mut self, source: &'a Source) -> Result<bool> {
+        let numbers = self.numbers.iter().filter(|number| !number.is_nan()).count();
+        if self.words > numbers {
+            *self = Self::new(source, self.column, Reading::Labels);
+            return Ok(true);
+        }
+        if self.words > 0 {
+            let mut rows = 0..;
+            source.for_each_row(|row| match rows.next() == Some(self.first_word) {
+                true => Err(row.error(self.column, format!(
+                    "{} is not a number, but {numbers} cells in this column are; correct it, or declare the column nominal",
+                    quoted(row.text(self.column))
+                ))),
+                false => Ok(()),
+            })?;
+        }
+        Ok(false)
+    }
+
+    fn finish(mut self, source: &Source) -> Column {
+        let name = source.names[self.column].clone();
+        if self.reading != Reading::Labels {
+            self.numbers.shrink_to_fit();
+            return Column { name, values: Values::Numeric(self.numbers) };
+        }
+        let column = Column {
+            name,
+            values: Values::Nominal { labels: self.labeller.labels, codes: self.codes },
+        };
+        if let Declared::Nominal(_) = self.declared { column } else { column.sorted() }
+    }
+}
+
+/// Reads the `wanted` columns, in that order, and any column of weights.
+pub(super) fn read(
+    source: &Source,
+    wanted: &[(usize, Reading)],
+    weight: Option<usize>,
+) -> Result<Columns> {
+    let mut readers: Vec<_> =
+        wanted.iter().map(|&(column, reading)| Reader::new(source, column, reading)).collect();
+    let (mut weights, most_rows) = (Vec::new(), MOST_ROWS.min(MOST_CELLS / source.names.len()));
+    source.for_each_row(|row| {
+        let given = |column| {
+            let number =
+                source.number(row.text(column)).filter(|weight| (0.0..=1e15).contains(weight));
+            number.ok_or_else(|| {
+                row.error(
+                    column,
+                    format!("the weight {} is not from 0 to 1e15", quoted(row.text(column))),
+                )
+            })
+        };
+        weights.push(row.weight() * weight.map_or(Ok(1.0), given)?);
+        if weights.len() > most_rows {
+            return Err(TextError::new(format!(
+                "there are over {most_rows} rows, the limit for so many columns"
+            )));
+        }
+        readers.iter_mut().try_for_each(|reader| reader.read(source, row))
+    })?;
+
+    let mut again = Vec::new();
+    for reader in &mut readers {
+        if reader.settle(source)? {
+            again.push(reader);
+        }
+    }
+    if !again.is_empty() {
+        source
+            .for_each_row(|row| again.iter_mut().try_for_each(|reader| reader.read(source, row)))?;
+    }
+    let columns = readers.into_iter().map(|reader| reader.finish(source)).collect();
+    Ok(Columns { columns, weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights) })
+}

@@ -1,0 +1,121 @@
+//! The rows of a CSV or an ARFF file, behind one face.
+
+use marl_files::{Row, Sheet, TextError};
+
+use super::arff::Arff;
+
+pub(super) type Result<T> = std::result::Result<T, TextError>;
+
+/// What a file says about a column.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Declared {
+    /// Nothing, as in any CSV.
+    Unknown,
+    Numeric,
+    Nominal(Vec<String>),
+    Text,
+    /// With its pattern, such as `yyyy-MM-dd`.
+    Date(String),
+    Relational,
+}
+
+/// One row.
+pub(super) trait Record {
+    /// The cell as the file has it, without quotes.
+    fn text(&self, column: usize) -> &str;
+
+    fn is_missing(&self, column: usize) -> bool;
+
+    fn weight(&self) -> f64 {
+        1.0
+    }
+
+    fn error(&self, column: usize, problem: String) -> TextError;
+}
+
+impl Record for Row<'_> {
+    fn text(&self, column: usize) -> &str {
+        self.cell(column)
+    }
+
+    fn is_missing(&self, column: usize) -> bool {
+        matches!(self.cell(column), "" | "?")
+    }
+
+    fn error(&self, column: usize, problem: String) -> TextError {
+        Row::error(self, column, problem)
+    }
+}
+
+pub(super) struct Source<'a> {
+    /// Distinct, and not empty.
+    pub names: Vec<String>,
+    pub declared: Vec<Declared>,
+    format: Format<'a>,
+}
+
+enum Format<'a> {
+    Csv(Sheet<'a>),
+    Arff(Arff<'a>),
+}
+
+impl<'a> Source<'a> {
+    pub fn parse(text: &'a str) -> Result<Self> {
+        let (names, declared, format) = if Arff::is_arff(text) {
+            let arff = Arff::parse(text)?;
+            (arff.names.clone(), arff.declared.clone(), Format::Arff(arff))
+        } else {
+            let sheet = Sheet::parse(text)?;
+            let name = |(index, name): (usize, &String)| {
+                if name.is_empty() { format!("column {}", index + 1) } else { name.clone() }
+            };
+            let names: Vec<_> = sheet.header().iter().enumerate().map(name).collect();
+            (names, vec![Declared::Unknown; sheet.header().len()], Format::Csv(sheet))
+        };
+        let (source, mut seen) =
+            (Self { names, declared, format }, std::collections::HashSet::new());
+        if source.names.len() > crate::MOST_COLUMNS {
+            return Err(
+                source.header_error(format!("there are over {} columns", crate::MOST_COLUMNS))
+            );
+        }
+        if let Some(name) = source.names.iter().find(|&name| !seen.insert(name)) {
+            return Err(source.header_error("two columns have this name".into()).in_column(name));
+        }
+        Ok(source)
+    }
+
+    /// The name as the file has it, which may be empty.
+    pub fn heading(&self, column: usize) -> &str {
+        match &self.format {
+            Format::Csv(sheet) => &sheet.header()[column],
+            Format::Arff(_) => &self.names[column],
+        }
+    }
+
+    pub fn header_error(&self, problem: String) -> TextError {
+        match &self.format {
+            Format::Csv(sheet) => sheet.header_error(problem),
+            Format::Arff(arff) => TextError::at(arff.data_line, problem),
+        }
+    }
+
+    /// The finite number that a cell spells.
+    #[inline]
+    pub fn number(&self, cell: &str) -> Option<f64> {
+        match &self.format {
+            Format::Csv(sheet) => sheet.number(cell),
+            Format::Arff(_) => cell.parse().ok().filter(|number: &f64| number.is_finite()),
+        }
+    }
+
+    pub fn for_each_row<E: From<TextError>>(
+        &self,
+        mut visit: impl FnMut(&dyn Record) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        match &self.format {
+            Format::Csv(sheet) => sheet.for_each_row(|row| visit(&row)),
+            Format::Arff(arff) => arff.for_each_row(visit),
+        }
+    }
+}

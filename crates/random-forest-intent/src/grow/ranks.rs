@@ -1,0 +1,95 @@
+//! A table as small whole numbers, row by row, so that a node's rows stay in the cache.
+
+use marl_files::quoted;
+use rayon::prelude::*;
+
+use crate::table::Values;
+use crate::{Column, Error, Result, Table};
+
+/// A number's rank in its column, or a label's code.
+pub(super) type Rank = u16;
+pub(super) const MISSING: Rank = Rank::MAX;
+
+pub(super) struct Ranks {
+    cells: Vec<Rank>,
+    pub scales: Vec<Scale>,
+}
+
+/// What a column's ranks stand for.
+pub(super) enum Scale {
+    /// The least and the greatest number of each rank. They differ only if there are too few ranks.
+    Numbers(Vec<[f64; 2]>),
+    /// How many there are.
+    Labels(usize),
+}
+
+impl Ranks {
+    pub fn new(table: &Table) -> Result<Self> {
+        let (columns, scales): (Vec<_>, Vec<_>) =
+            table.columns.par_iter().map(rank).collect::<Result<_>>()?;
+        let mut cells = vec![0; table.rows() * columns.len()];
+        const BLOCK: usize = 1024;
+        cells.par_chunks_mut(BLOCK * columns.len()).enumerate().for_each(|(block, cells)| {
+            for (index, column) in columns.iter().enumerate() {
+                let targets = cells[index..].iter_mut().step_by(columns.len());
+                targets.zip(&column[block * BLOCK..]).for_each(|(cell, &rank)| *cell = rank);
+            }
+        });
+        Ok(Self { cells, scales })
+    }
+
+    #[inline(always)]
+    pub fn row(&self, row: u32) -> &[Rank] {
+        &self.cells[row as usize * self.scales.len()..][..self.scales.len()]
+    }
+
+    /// A finite threshold that the rank `below` is under, and the rank `above` is not.
+    #[inline(always)]
+    pub fn threshold(&self, column: usize, below: Rank, above: Rank) -> f64 {
+        let Scale::Numbers(ranges) = &self.scales[column] else {
+            unreachable!("labels have no thresholds")
+        };
+        let (low, high) = (ranges[usize::from(below)][1], ranges[usize::from(above)][0]);
+        // Between neighbouring floats, the midpoint may round onto the lower one.
+        Some(low.midpoint(high)).filter(|&middle| middle > low).unwrap_or(high) + 0.0
+    }
+}
+
+fn rank(column: &Column) -> Result<(Vec<Rank>, Scale)> {
+    let numbers = match &column.values {
+        Values::Numeric(numbers) => numbers,
+        Values::Nominal { labels, codes } if labels.len() <= usize::from(MISSING) => {
+            return Ok((
+                codes.iter().map(|&code| code as Rank).collect(),
+                Scale::Labels(labels.len()),
+            ));
+        }
+        Values::Nominal { labels, .. } => {
+            let (name, count) = (quoted(&column.name), labels.len());
+            return Err(Error::Table(format!(
+                "the column {name} has {count} labels, over the limit of {MISSING}"
+            )));
+        }
+    };
+    // Integers that sort as the numbers do. Adding zero makes -0 and 0 one value.
+    let key = |number: f64| {
+        let bits = (number + 0.0).to_bits() as i64;
+        bits ^ ((bits >> 63) & i64::MAX)
+    };
+    let present = (0u32..).zip(numbers).filter(|(_, number)| !number.is_nan());
+    let mut sorted: Vec<_> = present.map(|(row, &number)| (key(number), row)).collect();
+    sorted.sort_unstable_by_key(|entry| entry.0);
+
+    let distinct = || sorted.chunk_by(|a, b| a.0 == b.0);
+    let values_per_rank = distinct().count().div_ceil(MISSING.into()).max(1);
+    let (mut ranks, mut ranges) = (vec![MISSING; numbers.len()], Vec::<[f64; 2]>::new());
+    for (index, equals) in distinct().enumerate() {
+        let (rank, number) = (index / values_per_rank, numbers[equals[0].1 as usize]);
+        match ranges.get_mut(rank) {
+            Some(range) => range[1] = number,
+            None => ranges.push([number; 2]),
+        }
+        equals.iter().for_each(|&(_, row)| ranks[row as usize] = rank as Rank);
+    }
+    Ok((ranks, Scale::Numbers(ranges)))
+}

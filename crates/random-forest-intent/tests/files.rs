@@ -1,0 +1,215 @@
+//! ARFF and CSV files. The public tables are in `tables` under the folder `MARL_DATA`.
+
+use std::path::PathBuf;
+
+use random_forest_intent::*;
+
+fn file(text: &str) -> TableFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    TableFile::open(file.path()).unwrap()
+}
+
+fn dataset(text: &str) -> Dataset {
+    file(text).dataset(&Roles::default()).unwrap().0
+}
+
+/// As text, because missing numbers are not equal to each other.
+#[track_caller]
+fn assert_same(a: &Dataset, b: &Dataset) {
+    assert_eq!(format!("{a:?}"), format!("{b:?}"));
+}
+
+fn predicted(training: &str, asked: &str) -> String {
+    let settings = Settings { bootstrap: false, ..Settings::default() };
+    let (forest, asked, mut output) =
+        (Forest::grow(&dataset(training), &settings).unwrap(), file(asked), Vec::new());
+    asked
+        .write_predictions(
+            &forest.predict(&asked.table_for(forest.attributes()).unwrap().0).unwrap(),
+            &mut output,
+        )
+        .unwrap();
+    String::from_utf8(output).unwrap()
+}
+
+#[test]
+fn every_spelling_of_a_table_reads_alike() {
+    let table = Table::new(vec![
+        Column::numeric("a b", [0.0, 1.5, f64::NAN]),
+        Column::nominal("level", [Some("low"), Some("very high"), None]),
+        Column::nominal("tree", ["elm", "oak, red", "elm"]),
+    ]);
+    let expected = Dataset::new(table.unwrap(), "tree").unwrap();
+    let header = "\u{feff}% note\n@RELATION r\n@Attribute \"a b\" REAL [0,9]\n@attribute level{low 'very high'}\n@attribute tree {elm,'oak, red'}\n@data\n";
+    for text in [
+        &format!("{header}0,low,elm\n\n1.5 'very high' \"oak, red\" % note\n?,?,elm"),
+        &format!("{header}{{}}\r\n{{0 1.5, 1 'very high', 2 'oak, red'}}\r\n{{0 ?,1 ?}},{{1}}"),
+        "\u{feff}a b,level,tree\n0,low,elm\n1.5,very high,\"oak, red\"\nNA,?,elm\n",
+        "Trees\n\na b;level;tree;\n0;low;elm;\n;;;\n€ 1,50;very high;oak, red;\n;;elm;\n",
+    ] {
+        assert_same(&dataset(text), &expected);
+    }
+    assert_same(
+        &dataset(&format!("{header}0,low,elm {{5}}\n1.5,'very high','oak, red'\n?,?,elm")),
+        &expected.with_weights(&[5.0, 1.0, 1.0]).unwrap(),
+    );
+}
+
+#[test]
+fn declared_labels_keep_their_order_and_their_quotes_meaning() {
+    let arff = |classes: &str, rows: &str| {
+        format!("@attribute x {{'?',p,q}}\n@attribute c {{{classes}}}\n@data\n{rows}")
+    };
+    assert_eq!(dataset(&arff("a,b", "'?',a\n?,b")).attributes().columns()[0].missing(), 1);
+    assert_eq!(
+        predicted(&arff("a,b", "p,b"), "x\np"),
+        "x,prediction,probability_a,probability_b\np,b,0,1\n"
+    );
+    let three = arff("a,'oak, red',c", "'?',c\np,a\nq,'oak, red'");
+    assert_eq!(
+        predicted(&three, "x\nq"),
+        "x,prediction,probability_a,\"probability_oak, red\",probability_c\nq,\"oak, red\",0,1,0\n"
+    );
+}
+
+#[test]
+fn dates_keep_their_order() {
+    let arff = |rows: &str| {
+        format!("@attribute day date 'dd/MM/yyyy'\n@attribute c {{old,new}}\n@data\n{rows}")
+    };
+    assert!(
+        predicted(&arff("30/12/1999,old\n01/02/2003,new"), &arff("29/11/2004,?"))
+            .ends_with("29/11/2004,?,new,0,1\n")
+    );
+}
+
+#[test]
+fn ids_are_named_and_left_out_unless_kept() {
+    let rows: String = (0..20)
+        .map(|row| {
+            format!("{row},{},n{row},{},{},{}.0\n", 900 - 7 * row, row + 5, row * row, row % 2)
+        })
+        .collect();
+    let file =
+        file(&format!(",CustomerId,name,number,size,class\n{rows}1,1,n,25,1,1\n2,2,m,26,2,NA\n"));
+    let attributes = |roles: Roles| {
+        let (data, notes) = file.dataset(&roles).unwrap();
+        assert_eq!((data.classes().len(), data.rows_left_out()), (2, 1));
+        assert_eq!(notes.len() + data.attributes().columns().len() + roles.ignore.len(), 5);
+        data.attributes()
+            .columns()
+            .iter()
+            .map(|column| column.name().to_owned())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(attributes(Roles::default()), ["size"]);
+    assert_eq!(
+        attributes(Roles {
+            keep: vec!["NUMBER".into()],
+            ignore: vec!["size".into()],
+            ..Roles::default()
+        }),
+        ["number"]
+    );
+}
+
+#[test]
+fn faults_get_their_line_and_column() {
+    let arff = "@attribute x numeric\n@attribute c {a,b}\n@data\n1,a\n";
+    for (text, expected) in [
+        ("x,c\n1,a\n2,b\nten,a\n3,a".to_owned(), "line 4, column `x`: `ten` is not a number"),
+        ("x,c\n1,a\n2,b\ninf,a".to_owned(), "line 4, column `x`: `inf` is not a number"),
+        ("x,y,c\n1,1,a\n2,b\n3,3,a".to_owned(), "line 3, column `c`: this row has 2 cells"),
+        ("x,x,c\n1,1,a".to_owned(), "line 1, column `x`: two columns have this name"),
+        ("x,c\n1,0.1\n2,0.7\n3,2.5".to_owned(), "the class `c` is continuous"),
+        ("5.1,3.5,a\n4.9,3.0,b".to_owned(), "line 1: this first row holds numbers"),
+        ("x,c\n".to_owned(), "line 1: there are no rows"),
+        ("c\na\n".to_owned(), "no column to predict `c` from"),
+        (format!("{arff}2,z"), "line 5, column `c`: `z` is not among"),
+        (format!("{arff}2"), "line 5, column `c`: this row has 1 values"),
+        (format!("{arff}one,a"), "line 5, column `x`: `one` is not a number"),
+        (format!("{arff}2,'a"), "line 5: a quote opens"),
+        (format!("{arff}{{2 1}}"), "line 5: the index `2`"),
+        (format!("{arff}2,a,{{-1}}"), "line 5: the weight `-1`"),
+        (
+            "@relation r\n@attribute x colour\n@data".to_owned(),
+            "line 2, column `x`: the type is `colour`",
+        ),
+    ] {
+        let message = file(&text).dataset(&Roles::default()).unwrap_err().to_string();
+        assert!(message.contains(expected), "`{message}` does not say `{expected}`");
+    }
+}
+
+fn public(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("MARL_DATA").expect("MARL_DATA is set"))
+        .join("tables")
+        .join(name)
+}
+
+#[test]
+#[ignore = "needs MARL_DATA"]
+fn every_public_classification_table_loads_and_trains() {
+    let folders = ["uci", "weka", "satimage", "arff-syntax"]
+        .map(|folder| std::fs::read_dir(public(folder)).unwrap());
+    let mut sizes = std::collections::HashMap::new();
+    for path in folders.into_iter().flatten().map(|entry| entry.unwrap().path()) {
+        let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
+        let class = match name.as_str() {
+            "wine" => Some("class"),
+            "SimpleTimeSeries" => Some("other nominal"),
+            name => name.ends_with("Test").then_some("NominalAtt1"),
+        };
+        let read = TableFile::open(&path)
+            .unwrap()
+            .dataset(&Roles { class: class.map(String::from), ..Roles::default() });
+        if ["airline", "cpu.with.vendor"].contains(&name.as_str()) {
+            assert!(read.unwrap_err().to_string().contains("the class `"));
+            continue;
+        }
+        let data = read.unwrap().0;
+        Forest::grow(&data, &Settings { trees: 3, ..Settings::default() }).unwrap();
+        let columns = data.attributes().columns();
+        sizes.insert(name, [data.rows(), columns.len(), columns.iter().map(Column::missing).sum()]);
+    }
+    assert_eq!(sizes.len(), 40);
+    // Rows, attributes and missing cells, counted by another program. Two start with an id.
+    for (name, size) in [
+        ("anneal", [898, 38, 0]),
+        ("arrhythmia", [452, 279, 408]),
+        ("supermarket", [4627, 216, 913_670]),
+        ("splice", [3190, 60, 0]),
+        ("zoo", [101, 16, 0]),
+    ] {
+        assert_eq!(sizes[name], size, "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs MARL_DATA"]
+fn cross_validated_errors_are_near_breimans() {
+    for (name, published) in [
+        ("weka/glass.arff", 20.6),
+        ("uci/breast.w.arff", 2.9),
+        ("weka/diabetes.arff", 24.2),
+        ("uci/sonar.arff", 15.9),
+        ("weka/ionosphere.arff", 7.1),
+        ("uci/vehicle.arff", 25.8),
+        ("weka/credit-g.arff", 24.4),
+        ("uci/segment.arff", 2.1),
+        ("uci/ecoli.arff", 12.8),
+        ("weka/vote.arff", 4.1),
+        ("uci/letter.arff", 3.5),
+        ("satimage/satimage.csv", 8.6),
+    ] {
+        let data = TableFile::open(&public(name)).unwrap().dataset(&Roles::default()).unwrap().0;
+        let accuracy = |seed| {
+            cross_validate(&data, &Settings { seed, ..Settings::default() }, Folds::Stratified(10))
+                .unwrap()
+                .accuracy()
+        };
+        let error = 100.0 * (1.0 - (0..3).filter_map(accuracy).sum::<f64>() / 3.0);
+        assert!(error <= published + 2.5, "{name}: {error}");
+    }
+}

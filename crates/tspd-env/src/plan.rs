@@ -1,0 +1,200 @@
+//! A solution for people and for scripts: a timetable, and JSON.
+
+use std::fmt;
+
+use marl_files::printable;
+use serde_json::{Value, json};
+
+use crate::{Instance, Operation, Solution, Space, TruckMetric, Units};
+
+/// A solution with its instance. It displays as a timetable. See the [crate's example](crate).
+///
+/// Its methods panic if the tour has not passed [`check`](crate::check) on the instance.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan<'a> {
+    /// What was solved.
+    pub instance: &'a Instance,
+    /// How.
+    pub solution: &'a Solution,
+}
+
+struct Event {
+    time: f64,
+    vehicle: &'static str,
+    deed: &'static str,
+    stop: usize,
+}
+
+impl Plan<'_> {
+    /// The share of the truck's time alone that the drone saves.
+    pub fn saving(&self) -> f64 {
+        let Solution { cost, truck_only_cost, .. } = *self.solution;
+        if truck_only_cost > 0.0 { 1.0 - cost / truck_only_cost } else { 0.0 }
+    }
+
+    /// The object that `marl route --json` prints, but for its `seconds`.
+    pub fn to_json(&self) -> Value {
+        let (instance, has_units) = (self.instance, self.instance.units() != Units::Plain);
+        json!({
+            "cost": self.solution.cost,
+            "truck_only_cost": self.solution.truck_only_cost,
+            "saving": self.saving(),
+            "depot": instance.depot(),
+            "time_unit": has_units.then_some("min"),
+            "distance_unit": has_units.then_some("km"),
+            "truck_legs": self.truck_legs().0,
+            "operations": self.solution.tour.operations,
+            "names": instance.stops().iter().map(|stop| &stop.name).collect::<Vec<_>>(),
+        })
+    }
+
+    /// The result in a sentence.
+    pub fn headline(&self) -> String {
+        let (cost, alone) =
+            (self.time(self.solution.cost), self.time(self.solution.truck_only_cost));
+        let (verb, percent) =
+            (if self.saving() < 0.0 { "loses" } else { "saves" }, 100.0 * self.saving().abs());
+        format!(
+            "The tour takes {cost}. The truck alone takes {alone}, so this {verb} {percent:.1}%."
+        )
+    }
+
+    /// Sentences on the depot, the units and the truck's legs.
+    pub fn conditions(&self) -> [String; 3] {
+        let (instance, depot) = (self.instance, self.instance.depot());
+        let flights = self.solution.tour.operations.iter().filter(|op| op.drone.is_some()).count();
+        let (name, customers) = (self.name(depot), instance.stops().len() - 1);
+        let units = match (instance.units(), instance.space()) {
+            (Units::Plain, _) => "Distances and times are in the file's own units.",
+            (_, Space::Globe) => "Distances are great-circle kilometres, and times are minutes.",
+            _ => "Distances are kilometres, and times are minutes.",
+        };
+        [
+            format!(
+                "The depot is {name} (stop {depot}). Customers: {customers}, of which {flights} by drone."
+            ),
+            units.to_owned(),
+            self.truck_legs().1.to_owned(),
+        ]
+    }
+
+    pub(crate) fn name(&self, stop: usize) -> String {
+        printable(&self.instance.stops()[stop].name)
+    }
+
+    fn truck_legs(&self) -> (&'static str, &'static str) {
+        match (self.instance.space(), self.instance.rules().truck_metric) {
+            _ if self.instance.has_truck_times() => {
+                ("matrix", "The truck's times come from the matrix.")
+            }
+            (Space::Table(_), _) => ("matrix", "Both vehicles' distances come from the matrix."),
+            (_, TruckMetric::Manhattan) => {
+                ("manhattan", "The truck's legs run along the axes, not along roads.")
+            }
+            (_, TruckMetric::Straight) => {
+                ("straight", "The truck's legs are straight lines, not roads.")
+            }
+        }
+    }
+
+    fn rules(&self) -> String {
+        let (rules, has_units) = (self.instance.rules(), self.instance.units() != Units::Plain);
+        let speed = |speed: f64| {
+            if has_units { format!("{} km/h", short(60.0 * speed)) } else { short(speed) }
+        };
+        let truck = (!self.instance.has_truck_times())
+            .then(|| format!("truck speed {}", speed(rules.truck_speed)));
+        let limit = rules.flight_limit;
+        let range = match (limit.is_finite(), has_units) {
+            (false, _) => "no flight limit".to_owned(),
+            (true, false) => format!("flight limit {}", self.time(limit)),
+            (true, true) => format!(
+                "flight limit {} ({} km)",
+                self.time(limit),
+                short(limit * rules.drone_speed)
+            ),
+        };
+        let times = [
+            ("launch", rules.launch_time),
+            ("landing", rules.landing_time),
+            ("truck's stop", rules.truck_stop_time),
+            ("drone's stop", rules.drone_stop_time),
+        ];
+        let times = times
+            .into_iter()
+            .filter(|time| time.1 > 0.0)
+            .map(|(name, time)| format!("{name} {}", self.time(time)));
+        let bans = [(rules.loops, "no loops"), (rules.revisits, "no revisits")]
+            .into_iter()
+            .filter(|ban| !ban.0);
+        let parts =
+            truck.into_iter().chain([format!("drone speed {}", speed(rules.drone_speed)), range]);
+        parts.chain(times).chain(bans.map(|ban| ban.1.to_owned())).collect::<Vec<_>>().join(", ")
+    }
+
+    fn time(&self, time: f64) -> String {
+        let unit = if self.instance.units() == Units::Plain { "" } else { " min" };
+        format!("{time:.digits$}{unit}", digits = self.digits())
+    }
+
+    fn digits(&self) -> usize {
+        match self.instance.units() {
+            Units::Plain if self.solution.cost < 100.0 => 3,
+            Units::Plain => 2,
+            Units::KilometresAndMinutes => 1,
+        }
+    }
+
+    fn events(&self) -> Vec<Event> {
+        let (instance, rules, mut events) = (self.instance, self.instance.rules(), Vec::new());
+        let mut is_served = vec![false; instance.stops().len()];
+        let mut now = 0.0;
+        for Operation { truck, drone } in &self.solution.tour.operations {
+            let (first, last) = (truck[0], truck[truck.len() - 1]);
+            let (mut tell, mut landed) = (
+                |time, vehicle, deed, stop| events.push(Event { time, vehicle, deed, stop }),
+                None,
+            );
+            if let Some(stop) = *drone {
+                now += rules.launch_time;
+                let arrival = now + instance.drone_time(first, stop);
+                tell(now, "drone", "takes off at", first);
+                tell(arrival, "drone", "serves", stop);
+                landed = Some(arrival + rules.drone_stop_time + instance.drone_time(stop, last));
+            }
+            for &[from, to] in truck.array_windows().filter(|[from, to]| from != to) {
+                now += instance.truck_time(from, to);
+                match std::mem::replace(&mut is_served[to], true) {
+                    _ if to == instance.depot() => tell(now, "truck", "is back at", to),
+                    true => tell(now - rules.truck_stop_time, "truck", "is back at", to),
+                    false => tell(now - rules.truck_stop_time, "truck", "serves", to),
+                }
+            }
+            if let Some(landed) = landed {
+                now = now.max(landed) + rules.landing_time;
+                tell(now, "drone", "is back on the truck at", last);
+            }
+        }
+        events.sort_by(|a, b| a.time.total_cmp(&b.time));
+        events
+    }
+}
+
+impl fmt::Display for Plan<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.conditions().iter().try_for_each(|sentence| writeln!(f, "{sentence}"))?;
+        writeln!(f, "Rules: {}.\n", self.rules())?;
+        let digits = self.digits();
+        let width = format!("{:.digits$}", self.solution.cost).len().max(4);
+        writeln!(f, "{:>width$}  Event", "Time")?;
+        for Event { time, vehicle, deed, stop } in self.events() {
+            writeln!(f, "{time:width$.digits$}  {vehicle} {deed} {}", self.name(stop))?;
+        }
+        write!(f, "\n{}", self.headline())
+    }
+}
+
+/// With at most three decimals.
+fn short(value: f64) -> String {
+    ((value * 1e3).round() / 1e3).to_string()
+}

@@ -1,0 +1,184 @@
+//! The search, the split and the checker, against naive versions and hand calculations.
+
+use std::ops::ControlFlow;
+
+use marl_core::Rng;
+use rand::{RngExt, SeedableRng};
+use tspd_env::*;
+
+/// Points on a small lattice, so that some repeat, under rules of every kind.
+fn random_instance(stops: usize, rng: &mut Rng) -> Instance {
+    let stop = |index| Stop {
+        drone_may_serve: rng.random_bool(0.8),
+        ..Stop::new(index, [(); 2].map(|()| rng.random_range(0..3 * stops) as f64))
+    };
+    let instance = Instance::new((0..stops).map(stop).collect(), Space::Plane).unwrap();
+    let mut sometimes =
+        |most: f64| if rng.random_bool(0.3) { rng.random_range(0.0..most) } else { 0.0 };
+    let [launch_time, landing_time, truck_stop_time, drone_stop_time] =
+        [(); 4].map(|()| sometimes(2.0));
+    let rules = Rules {
+        truck_speed: 1.0,
+        drone_speed: [0.7, 1.0, 2.0, 5.0][rng.random_range(0..4)],
+        truck_metric: if rng.random() { TruckMetric::Straight } else { TruckMetric::Manhattan },
+        flight_limit: if rng.random() {
+            f64::INFINITY
+        } else {
+            rng.random_range(0.0..2.0 * stops as f64)
+        },
+        launch_time,
+        landing_time,
+        truck_stop_time,
+        drone_stop_time,
+        round_down: rng.random_bool(0.2),
+        loops: rng.random(),
+        revisits: rng.random(),
+    };
+    let instance =
+        instance.with_rules(rules).unwrap().with_depot(rng.random_range(..stops)).unwrap();
+    if rng.random_bool(0.7) {
+        return instance;
+    }
+    let one_way =
+        |leg: usize| instance.truck_time(leg / stops, leg % stops) * rng.random_range(0.5..2.0);
+    let times: Vec<_> = (0..stops * stops).map(one_way).collect();
+    instance.with_truck_times(times).unwrap()
+}
+
+fn without_loops(instance: Instance) -> Instance {
+    let rules = instance.rules().without_loops();
+    instance.with_rules(rules).unwrap()
+}
+
+/// The cheapest end of the game, by trying every move. Each end must pass the checker.
+fn optimum(delivery: &Delivery) -> f64 {
+    if delivery.turn().is_none() {
+        let cost = check(delivery.instance(), &delivery.tour()).unwrap();
+        assert!((cost - delivery.time()).abs() < 1e-9);
+        return cost;
+    }
+    let allowed = (0..delivery.instance().stops().len()).filter(|&stop| delivery.allows(stop));
+    let after = |stop| {
+        let mut next = delivery.clone();
+        next.play(stop);
+        optimum(&next)
+    };
+    allowed.map(after).reduce(f64::min).expect("no move leads to a dead end")
+}
+
+fn orders(rest: &[usize]) -> Vec<Vec<usize>> {
+    let starting_with = |&first: &usize| {
+        let others: Vec<_> = rest.iter().copied().filter(|&stop| stop != first).collect();
+        orders(&others).into_iter().map(move |order| [vec![first], order].concat())
+    };
+    if rest.is_empty() { vec![Vec::new()] } else { rest.iter().flat_map(starting_with).collect() }
+}
+
+#[test]
+fn the_search_and_the_best_split_equal_the_best_play_of_the_game() {
+    let mut rng = Rng::seed_from_u64(1);
+    for case in 0..150 {
+        let instance = without_loops(random_instance(1 + case % 6, &mut rng));
+        let best = optimum(&Delivery::new(instance.clone().into()));
+        let found = Search::iterations(20_000).solve(&instance).unwrap().cost;
+        assert!((found - best).abs() < 1e-4, "case {case}: {found} is not {best}");
+
+        let all = orders(&(0..instance.stops().len()).collect::<Vec<_>>());
+        let splits = all.iter().filter_map(|order| split(&instance, order).ok());
+        let least = splits.map(|tour| check(&instance, &tour).unwrap()).fold(f64::MAX, f64::min);
+        assert!((least - best).abs() < 1e-9, "case {case}: {least} is not {best}");
+    }
+}
+
+#[test]
+fn every_tour_keeps_to_its_rules_and_polishing_never_hurts() {
+    let mut rng = Rng::seed_from_u64(2);
+    for case in 0..200 {
+        let instance = random_instance(2 + case % 40, &mut rng);
+        let Solution { tour, cost, truck_only_cost } =
+            Search::iterations(1500).solve(&instance).unwrap();
+        assert_eq!(check(&instance, &tour), Ok(cost));
+        assert!(cost <= truck_only_cost);
+        assert!(check(&instance, &polish(&instance, &tour).unwrap()).unwrap() <= cost);
+    }
+}
+
+#[test]
+fn an_iteration_limit_gives_one_tour_on_any_number_of_threads() {
+    let mut rng = Rng::seed_from_u64(3);
+    for stops in [60, 1300, 1301, 1302, 1900] {
+        let instance = random_instance(stops, &mut rng);
+        let on = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| Search::iterations(60_000).solve(&instance).unwrap())
+        };
+        assert_eq!(on(1), on(3));
+    }
+}
+
+#[test]
+fn an_observer_ends_a_long_search_with_a_whole_tour() {
+    let instance = random_instance(700, &mut Rng::seed_from_u64(4));
+    let solution = Search::seconds(1e6).solve_with(&instance, |_| ControlFlow::Break(())).unwrap();
+    assert_eq!(check(&instance, &solution.tour), Ok(solution.cost));
+}
+
+#[test]
+fn extreme_instances_have_their_obvious_costs() {
+    let cost = |points: &[Point], rules: Rules| {
+        let instance = Instance::from_points(points).unwrap().with_rules(rules).unwrap();
+        Search::iterations(5000).solve(&instance).unwrap().cost
+    };
+    let (usual, pair) = (Rules::default(), [[0.0, 0.0], [3.0, 4.0]]);
+    assert_eq!(cost(&pair[..1], usual), 0.0);
+    assert_eq!(cost(&pair, usual), 5.0);
+    assert_eq!(cost(&pair, usual.without_loops()), 10.0);
+    assert_eq!(cost(&pair, Rules { flight_limit: 5.0, ..usual }), 5.0);
+    assert_eq!(cost(&pair, Rules { flight_limit: 4.99, ..usual }), 10.0);
+    assert_eq!(cost(&[[7.0, 7.0]; 3000], usual), 0.0);
+    // A very fast drone serves everyone while the truck stays at home.
+    let star = [[0.0, 0.0], [50.0, 0.0], [0.0, 50.0], [-50.0, 0.0], [0.0, -50.0], [30.0, 40.0]];
+    assert!((cost(&star, Rules { drone_speed: 100.0, ..usual }) - 5.0).abs() < 1e-9);
+}
+
+#[test]
+fn the_checker_prices_by_hand_and_names_each_rule() {
+    let mut stops =
+        [[0.0, 0.0], [4.0, 0.0], [4.0, 3.0], [8.0, 0.0]].map(|point| Stop::new("", point));
+    stops[3].drone_may_serve = false;
+    let times = Rules {
+        launch_time: 0.5,
+        landing_time: 0.25,
+        truck_stop_time: 1.0,
+        drone_stop_time: 2.0,
+        ..Rules::default()
+    };
+    let verdict = |rules: Rules, operations: &[(&[usize], Option<usize>)]| {
+        let instance =
+            Instance::new(stops.to_vec(), Space::Plane).unwrap().with_rules(rules).unwrap();
+        let operations =
+            operations.iter().map(|&(truck, drone)| Operation { truck: truck.to_vec(), drone });
+        check(&instance, &Tour { operations: operations.collect() })
+    };
+    let good: &[(&[usize], _)] = &[(&[0, 1], Some(2)), (&[1, 3, 0], None)];
+    // The drone's 4 + 2 outlast the truck's 4 + 1. Then come 4 + 1 and 8.
+    assert_eq!(verdict(times, good), Ok(0.5 + 6.0 + 0.25 + 5.0 + 8.0));
+
+    use Violation::*;
+    let strict = times.without_loops();
+    let limited = Rules { flight_limit: 3.0, ..times };
+    assert_eq!(verdict(limited, good), Err(OutOfRange { operation: 0, time: 4.0, limit: 3.0 }));
+    assert_eq!(verdict(times, &[(&[], None)]), Err(NoTruck { operation: 0 }));
+    assert_eq!(verdict(times, &[(&[0, 4], None)]), Err(UnknownStop { operation: 0, stop: 4 }));
+    assert_eq!(verdict(times, &good[1..]), Err(Disconnected { operation: 0, start: 1, truck: 0 }));
+    assert_eq!(verdict(times, &good[..1]), Err(EndsAway { stop: 1 }));
+    assert_eq!(verdict(times, &[(&[0, 1, 3, 0], None)]), Err(Unserved { stop: 2 }));
+    assert_eq!(verdict(times, &[(&[0, 1, 2, 3, 0], Some(2))]), Err(ServedTwice { stop: 2 }));
+    assert_eq!(
+        verdict(times, &[(&[0, 1, 2, 0], Some(3))]),
+        Err(NotForDrone { operation: 0, stop: 3 })
+    );
+    assert_eq!(verdict(strict, &[(&[0, 1, 3, 0], Some(2))]), Err(Loop { operation: 0 }));
+    assert_eq!(verdict(strict, &[(&[0, 1, 3, 1], None)]), Err(Revisit { operation: 0, stop: 1 }));
+    assert_eq!(verdict(strict, &[(&[0, 1, 0, 3], None)]), Err(Revisit { operation: 0, stop: 0 }));
+}
