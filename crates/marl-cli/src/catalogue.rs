@@ -3,14 +3,19 @@
 use std::path::Path;
 
 use anyhow::Result;
+use grid_path_env::GridPath;
+use grid_path_env::hdmadrl::{Hdmadrl, WithOnePath, WithoutAttention};
 use intercept_sim::Intercept;
 use marl_core::burn::prelude::Device;
-use marl_core::classic::{Pendulum, Spread};
+use marl_core::classic::{CartPole, Pendulum, Spread};
 use marl_core::run::{Algorithm, Learner, RunFolder, algorithm_of};
 use marl_core::sac::{Adversarial, FlatSac, GatSac};
 use marl_core::settings::Overrides;
 use marl_core::sweep::Sweep;
 use marl_core::{Error, Policy, Task};
+use marl_core::{a3c::A3c, ddpg::Ddpg, dqn::Dqn};
+use schednet_comm::learn::{Coma, Dial, DialK, Idqn, SchedNet};
+use schednet_comm::{Navigation, PredatorPrey};
 use tspd_env::Tspd;
 use tspd_env::learn::{AttentionTrainer, LstmTrainer};
 
@@ -26,9 +31,21 @@ pub fn tasks() -> Vec<Box<dyn Commands>> {
                 .with::<Adversarial<_>>()
                 .with::<FlatSac<_>>(),
         ),
+        Box::new(
+            Entry::<GridPath>::new()
+                .with::<Hdmadrl>()
+                .with::<WithoutAttention>()
+                .with::<WithOnePath>()
+                .with::<Dqn<_>>()
+                .with::<A3c<_>>()
+                .with::<Ddpg<_>>(),
+        ),
+        Box::new(Entry::<PredatorPrey>::communicating()),
+        Box::new(Entry::<Navigation>::communicating()),
         Box::new(Entry::<Tspd>::new().with::<LstmTrainer>().with::<AttentionTrainer>()),
         Box::new(Entry::<Spread>::new().with::<GatSac<_>>().with::<FlatSac<_>>()),
-        Box::new(Entry::<Pendulum>::new().with::<FlatSac<_>>()),
+        Box::new(Entry::<Pendulum>::new().with::<FlatSac<_>>().with::<Ddpg<_>>().with::<A3c<_>>()),
+        Box::new(Entry::<CartPole>::new().with::<Dqn<_>>().with::<A3c<_>>().with::<Ddpg<_>>()),
     ]
 }
 
@@ -60,6 +77,16 @@ type Trainer = fn(&Overrides, &Train) -> Result<()>;
 impl<T: Task> Entry<T> {
     fn new() -> Self {
         Self { algorithms: Vec::new(), trainers: Vec::new() }
+    }
+
+    /// With SchedNet and its baselines.
+    fn communicating() -> Self {
+        Self::new()
+            .with::<SchedNet<T>>()
+            .with::<Idqn<T>>()
+            .with::<Coma<T>>()
+            .with::<Dial<T>>()
+            .with::<DialK<T>>()
     }
 
     fn with<L: Learner<Task = T>>(mut self) -> Self {

@@ -3,19 +3,18 @@
 use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
 use crate::game::{ActionSpace, Outcome, Roster, Status, Team};
 use crate::random::Seed;
 use crate::settings::within;
-use crate::worlds::{self, Episode, Seat, World};
+use crate::worlds::{self, SavedWorld, Seat, World};
 use crate::{Error, Game, Policy, Result, Transition};
 
 /// 4 GB of observations that wait for their returns.
 const MOST_OPEN_NUMBERS: usize = 1_000_000_000;
 
 /// The side of a learner that the collector talks to.
-pub(crate) trait Explorer {
+pub trait Explorer {
     /// Chooses for each row of `observations`.
     fn explore(&mut self, observations: &[f32]) -> Result<Choices>;
 
@@ -43,7 +42,7 @@ impl<G: Game> Opposition<G> for Box<dyn Policy<G>> {
 }
 
 /// A network's decisions, row after row.
-pub(crate) struct Choices {
+pub struct Choices {
     /// With continuous ranges scaled to [-1, 1].
     pub actions: Vec<f32>,
     /// A weight for each node.
@@ -104,7 +103,7 @@ impl Open {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct CollectorState {
     progress: Progress,
-    worlds: Vec<Option<(ByteBuf, Episode)>>,
+    worlds: Vec<Option<SavedWorld>>,
 }
 
 impl<G: Game, O: Opposition<G>> Collector<G, O> {
@@ -134,6 +133,10 @@ impl<G: Game, O: Opposition<G>> Collector<G, O> {
         &self.roster.teams[self.team]
     }
 
+    pub fn episodes_finished(&self) -> u64 {
+        self.progress.episodes_started - self.worlds.len() as u64
+    }
+
     /// Steps every world once. Returns the number of steps.
     pub fn round(&mut self, explorer: &mut impl Explorer) -> Result<u64> {
         self.act(explorer)?;
@@ -159,11 +162,11 @@ impl<G: Game, O: Opposition<G>> Collector<G, O> {
         if seats.is_empty() {
             return Ok(());
         }
-        let observations = worlds::observe(&self.worlds, team, &seats)?;
+        let observations = worlds::observe(&self.worlds, team, &seats, team.row_width())?;
         let Choices { mut actions, attention } = explorer.explore(&observations)?;
 
         let nodes = team.observation.nodes;
-        let observations = observations.chunks_exact(team.observation.width());
+        let observations = observations.chunks_exact(team.row_width());
         let decisions = observations.zip(actions.chunks_exact_mut(team.action.width()));
         for (row, (Seat { world, agent }, (observation, action))) in
             seats.into_iter().zip(decisions).enumerate()
@@ -207,7 +210,7 @@ impl<G: Game, O: Opposition<G>> Collector<G, O> {
             if trail.open.is_empty() || (world.is_running() && !is_final) {
                 continue;
             }
-            let mut last = vec![0.0; team.observation.width()];
+            let mut last = vec![0.0; team.row_width()];
             if is_final {
                 trail.open.iter_mut().for_each(|open| open.discount = 0.0);
             } else {
@@ -225,8 +228,7 @@ impl<G: Game, O: Opposition<G>> Collector<G, O> {
     }
 
     pub fn state(&self) -> CollectorState {
-        let save = |world: &World<G>| Some((world.game.snapshot()?.into(), world.episode.clone()));
-        let worlds = self.worlds.iter().map(save).collect();
+        let worlds = self.worlds.iter().map(World::save).collect();
         CollectorState { progress: self.progress.clone(), worlds }
     }
 
@@ -237,9 +239,8 @@ impl<G: Game, O: Opposition<G>> Collector<G, O> {
         }
         self.progress = state.progress;
         for (index, saved) in state.worlds.into_iter().enumerate() {
-            if let Some((snapshot, episode)) = saved {
-                self.worlds[index].game.restore(&snapshot)?;
-                self.worlds[index].episode = episode;
+            if let Some(saved) = saved {
+                self.worlds[index].restore(saved)?;
             } else {
                 self.progress.trails[index].fill(Trail::default());
                 self.restart(index)?;

@@ -5,7 +5,7 @@
 //! | Define a game | [`Game`], and [`Task`] for its settings, scenarios and scripts; [`game::check`] tests it |
 //! | Play it | [`Policy`]: [`Random`], a [`Script`] or a trained network |
 //! | Measure and record play | [`evaluation`] |
-//! | Train, with checkpoints | [`run`], with a learner from `sac` |
+//! | Train, with checkpoints | [`run`], with a learner from `sac`, `dqn`, `a3c` or `ddpg` |
 //! | Compare settings over seeds | [`sweep`] |
 //!
 //! Without the default `learn` feature, the crate does not need burn, and has everything but the
@@ -42,6 +42,7 @@
 //! # Ok::<(), marl_core::Error>(())
 //! ```
 
+pub mod chart;
 pub mod classic;
 mod error;
 pub mod evaluation;
@@ -56,9 +57,21 @@ mod task;
 mod worlds;
 
 #[cfg(feature = "learn")]
+pub mod a3c;
+#[cfg(feature = "learn")]
+mod arena;
+#[cfg(feature = "learn")]
 mod collector;
 #[cfg(feature = "learn")]
+pub mod ddpg;
+#[cfg(feature = "learn")]
 mod device;
+#[cfg(feature = "learn")]
+pub mod dqn;
+#[cfg(feature = "learn")]
+pub mod network;
+#[cfg(feature = "learn")]
+mod off_policy;
 #[cfg(feature = "learn")]
 mod replay;
 #[cfg(feature = "learn")]
@@ -69,7 +82,13 @@ mod testing;
 pub mod weights;
 
 #[cfg(feature = "learn")]
-pub use {burn, device::DeviceKind, replay::Transition};
+pub use {
+    arena::{Arena, ArenaState, TeamView},
+    burn,
+    device::DeviceKind,
+    off_policy::{OffPolicy, ReplaySettings},
+    replay::{Transition, rows_per_part},
+};
 
 pub use error::{Error, Result};
 pub use game::Game;

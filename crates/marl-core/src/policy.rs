@@ -3,6 +3,7 @@
 use dyn_clone::DynClone;
 use rand::{RngExt, seq::IteratorRandom};
 
+use crate::chart::Chart;
 use crate::game::{ActionSpace, Actions, Game};
 use crate::{Error, Result, Turn};
 
@@ -15,6 +16,11 @@ pub trait Policy<G: Game>: DynClone + Send + Sync {
 
     /// An episode starts in this world of the batch: forget the one before.
     fn begin_episode(&mut self, _world: usize) {}
+
+    /// Charts of how it plays `game`, for reports.
+    fn charts(&self, _game: &G, _seed: u64) -> Result<Vec<Chart>> {
+        Ok(Vec::new())
+    }
 }
 
 dyn_clone::clone_trait_object!(<G> Policy<G> where G: Game);

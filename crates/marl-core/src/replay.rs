@@ -1,8 +1,10 @@
 //! The latest transitions, kept to learn from again.
 
+use burn::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::settings::refusal;
+use crate::weights::upload;
 use crate::{Error, Result};
 
 const LARGEST_BYTES: usize = 16_000_000_000;
@@ -10,9 +12,9 @@ const LARGEST_BYTES: usize = 16_000_000_000;
 /// What one agent saw and did, and what came of it over the next few steps.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transition<'a> {
-    /// What it saw.
+    /// What it saw; then for discrete actions, a 1 or a 0 for each by whether it was allowed.
     pub observation: &'a [f32],
-    /// What it did, with continuous ranges scaled to [-1, 1].
+    /// What it did, with continuous ranges scaled to [-1, 1]. A discrete action is its number.
     pub action: &'a [f32],
     /// The discounted sum of the rewards until `next_observation`.
     pub reward: f32,
@@ -20,6 +22,21 @@ pub struct Transition<'a> {
     pub discount: f32,
     /// What it saw then. With a discount of 0, it is ignored.
     pub next_observation: &'a [f32],
+}
+
+/// Transitions on a device, each tensor `[rows, _]`.
+pub(crate) struct Transitions {
+    pub observations: Tensor<2>,
+    pub actions: Tensor<2>,
+    pub rewards: Tensor<2>,
+    pub discounts: Tensor<2>,
+    pub next_observations: Tensor<2>,
+}
+
+/// On the CPU, each thread takes parts of a batch through the whole update, which keeps their
+/// activations in its cache. The parts depend on the batch alone, so the threads change no sum.
+pub fn rows_per_part(batch: usize, device: &Device) -> usize {
+    batch.div_ceil(if *device == Device::flex() { (batch / 256).clamp(2, 16) } else { 1 })
 }
 
 /// A ring of transitions. Each is whole in one row, so none can read a neighbour's slot:
@@ -83,6 +100,37 @@ impl Replay {
 
     pub fn row(&self, index: usize) -> &[f32] {
         &self.rows[index * self.width()..][..self.width()]
+    }
+
+    /// Sends the picked transitions to the device as one tensor, with any `extra` numbers for each.
+    pub fn gather(
+        &self,
+        picks: &[usize],
+        extra: &[f32],
+        device: &Device,
+    ) -> (Transitions, Option<Tensor<2>>) {
+        let extra_width = extra.len() / picks.len();
+        let mut values = Vec::with_capacity(picks.len() * self.width() + extra.len());
+        for (index, &pick) in picks.iter().enumerate() {
+            values.extend_from_slice(self.row(pick));
+            values.extend_from_slice(&extra[index * extra_width..][..extra_width]);
+        }
+        let (rows, mut end) = (upload(values, self.width() + extra_width, device), 0);
+        let mut take = |width: usize| {
+            end += width;
+            rows.clone().narrow(1, end - width, width)
+        };
+        let [observations, actions, rewards, discounts, next_observations] =
+            self.columns().map(&mut take);
+        (
+            Transitions { observations, actions, rewards, discounts, next_observations },
+            (extra_width > 0).then(|| take(extra_width)),
+        )
+    }
+
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.oldest = 0;
     }
 
     pub fn push(&mut self, transition: Transition) {

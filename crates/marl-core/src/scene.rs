@@ -32,6 +32,11 @@ impl Scene {
         self.add(Form::Disc { centre, radius }, colour)
     }
 
+    /// Adds a [`Form::Square`].
+    pub fn square(&mut self, centre: Place, side: f64, colour: Colour) -> &mut Shape {
+        self.add(Form::Square { centre, side }, colour)
+    }
+
     /// Adds a [`Form::Line`].
     pub fn line(&mut self, from: Place, to: Place, colour: Colour) -> &mut Shape {
         self.add(Form::Line { from, to }, colour)
@@ -92,6 +97,8 @@ impl Shape {
 pub enum Form {
     /// A filled circle.
     Disc { centre: Place, radius: f64 },
+    /// A filled square along the axes.
+    Square { centre: Place, side: f64 },
     /// A thin straight line.
     Line { from: Place, to: Place },
     /// A marker of a fixed size on screen, pointing counter-clockwise from +x, in radians.

@@ -44,7 +44,8 @@ pub trait Task: Section {
         Vec::new()
     }
 
-    /// Named sets of settings, as TOML. `default` applies unless another is chosen.
+    /// Named sets of settings, as TOML. `default` applies unless another is chosen. What is for some
+    /// algorithms only goes in a table such as `[for."dqn ddpg".learner]`.
     fn presets() -> Vec<(&'static str, &'static str)> {
         vec![("default", "")]
     }

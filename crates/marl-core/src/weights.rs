@@ -2,7 +2,7 @@
 //! way to and from a device.
 
 use burn::prelude::*;
-use marl_kernels::{Adam, parameters, set_parameters};
+use marl_kernels::{Adam, blend, gradients, parameters, set_parameters, sum_gradients};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -16,6 +16,12 @@ pub fn upload(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
 /// A tensor's numbers, row after row. It waits for the device.
 pub fn download<const D: usize>(tensor: Tensor<D>) -> Result<Vec<f32>> {
     tensor.try_into_vec_as().map_err(|error| Error::Device(format!("the device failed: {error}")))
+}
+
+/// Whole numbers `[rows, 1]` below `count` as rows of zeros with a 1 at that place.
+pub fn one_hot(numbers: Tensor<2>, count: usize) -> Tensor<2> {
+    let places = upload((0..count).map(|place| place as f32).collect(), count, &numbers.device());
+    (numbers - places).equal_elem(0.0).float()
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,29 +113,78 @@ impl<M: Module> Trained<M> {
     }
 }
 
+/// A network's gradients on a batch or a part of one, and a number to report.
+pub struct Lesson {
+    /// One for each parameter.
+    pub gradients: Vec<Tensor<1>>,
+    /// Such as the loss.
+    pub measure: Tensor<1>,
+}
+
+impl Lesson {
+    /// The gradients of `loss` for `learning`, a module in training. The loss is the measure.
+    pub fn new(learning: &impl Module, loss: Tensor<1>) -> Self {
+        Self {
+            gradients: gradients(learning, &mut loss.backward()),
+            measure: loss.without_autodiff(),
+        }
+    }
+
+    /// Adds up a batch's parts, in a fixed order.
+    ///
+    /// # Panics
+    /// If there are none.
+    pub fn sum(parts: Vec<Self>) -> Self {
+        let measure = parts.iter().map(|part| part.measure.clone()).reduce(|sum, part| sum + part);
+        let gradients = sum_gradients(parts.into_iter().map(|part| part.gradients).collect());
+        Self { gradients, measure: measure.expect("a batch has a part") }
+    }
+}
+
+/// Moves a running average of the weights toward the `latest`, after `count` updates. At first it
+/// follows more closely than `rate`, so that it does not trail the untrained weights.
+pub fn follow<M: Module>(average: &mut M, latest: &M, rate: f64, count: u64) {
+    blend(average, latest, rate.max(8.0 / (count + 8) as f64) as f32);
+}
+
+/// The factor on a step size that falls to a twentieth over `length` and stays there. With a length
+/// of 0 it does not fall.
+pub fn annealed(done: u64, length: u64) -> f64 {
+    if length == 0 { 1.0 } else { 1.0 - 0.95 * (done as f64 / length as f64).min(1.0) }
+}
+
 /// The mean of single numbers that stay on the device until it is asked for.
 #[derive(Default)]
-pub(crate) struct RunningMean {
+pub struct RunningMean {
     sum: Option<Tensor<1>>,
     count: u64,
 }
 
 impl RunningMean {
+    /// Counts one more number.
     pub fn add(&mut self, value: Tensor<1>) {
         self.sum = self.sum.take().into_iter().chain([value]).reduce(|sum, value| sum + value);
         self.count += 1;
     }
 
+    /// The mean, if there are any.
     pub fn value(&self) -> Result<Option<f64>> {
         let (sum, count) = self.state()?;
         Ok((count > 0).then(|| f64::from(sum) / count as f64))
     }
 
+    /// The mean since the last call, as a metric.
+    pub fn take(&mut self, name: &'static str) -> Result<Option<(&'static str, f64)>> {
+        Ok(std::mem::take(self).value()?.map(|value| (name, value)))
+    }
+
+    /// What a checkpoint needs.
     pub fn state(&self) -> Result<(f32, u64)> {
         let sum = self.sum.clone().map(download).transpose()?;
         Ok((sum.map_or(0.0, |sum| sum[0]), self.count))
     }
 
+    /// The reverse of [`state`](Self::state).
     pub fn from_state((sum, count): (f32, u64), device: &Device) -> Self {
         Self { sum: Some(Tensor::from_floats([sum], device)), count }
     }

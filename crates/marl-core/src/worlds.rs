@@ -26,6 +26,9 @@ pub(crate) struct Episode {
     team_return: f64,
 }
 
+#[cfg(feature = "learn")]
+pub(crate) type SavedWorld = (serde_bytes::ByteBuf, Episode);
+
 impl Episode {
     fn new(seed: Seed) -> Self {
         let (game_rng, players_rng) = (seed.child(0).rng(), seed.child(1).rng());
@@ -57,11 +60,26 @@ impl<G: Game> World<G> {
         Ok(())
     }
 
+    /// What a checkpoint needs, if the game can say.
+    #[cfg(feature = "learn")]
+    pub fn save(&self) -> Option<SavedWorld> {
+        Some((self.game.snapshot()?.into(), self.episode.clone()))
+    }
+
+    #[cfg(feature = "learn")]
+    pub fn restore(&mut self, (snapshot, episode): SavedWorld) -> Result<()> {
+        self.episode = episode;
+        self.game.restore(&snapshot)
+    }
+
     pub fn is_running(&self) -> bool {
         self.outcome == Outcome::Running
     }
 
+    /// Fills any room after the observation with the agent's [`mask`](Self::mask).
     pub fn observe(&self, team: &Team, agent: usize, row: &mut [f32]) -> Result<()> {
+        let (row, mask) = row.split_at_mut(team.observation.width());
+        self.mask(agent, mask);
         self.game.observe(agent, &mut Observation::new(&team.observation, row));
         // A fold has no early exit, and so is vectorised.
         if row.iter().fold(true, |finite, x| finite & x.is_finite()) {
@@ -72,6 +90,16 @@ impl<G: Game> World<G> {
             "after step {}, number {place} of agent {agent}'s observation is {}",
             self.episode.steps, row[place]
         )))
+    }
+
+    /// 1 for each action that is allowed. After an episode's end none may be, and then all count.
+    pub fn mask(&self, agent: usize, mask: &mut [f32]) {
+        mask.iter_mut()
+            .enumerate()
+            .for_each(|(action, entry)| *entry = u8::from(self.game.allows(agent, action)).into());
+        if !mask.contains(&1.0) {
+            mask.fill(1.0);
+        }
     }
 
     pub fn step(&mut self, roster: &Roster) -> Result<()> {
@@ -102,11 +130,15 @@ impl<G: Game> World<G> {
     pub fn scores(&self, roster: &Roster) -> Vec<Score> {
         let Episode { steps, team_return, .. } = self.episode;
         let mut scores = self.game.scores();
-        scores.extend([
+        let common = [
             Score::mean("mean_return", team_return / roster.teams[0].agents as f64),
             Score::mean("mean_team_return", team_return),
             Score::mean("mean_steps", steps as f64),
-        ]);
+        ];
+        // A game may put one of these first, as its headline.
+        let missing =
+            common.map(|score| scores.iter().all(|own| own.name != score.name).then_some(score));
+        scores.extend(missing.into_iter().flatten());
         scores
     }
 
@@ -142,6 +174,7 @@ pub struct Seat {
 /// One team's move in a batch of worlds: what a [`Policy`] reads, and where it writes.
 pub struct Turn<'a, G> {
     team: &'a Team,
+    first_agent: usize,
     seats: &'a [Seat],
     worlds: &'a mut [World<G>],
 }
@@ -152,6 +185,11 @@ impl<'a, G: Game> Turn<'a, G> {
         self.team
     }
 
+    /// The number of the team's first agent.
+    pub fn first_agent(&self) -> usize {
+        self.first_agent
+    }
+
     /// The agents that must act, world by world. Never empty.
     pub fn seats(&self) -> &'a [Seat] {
         self.seats
@@ -159,13 +197,28 @@ impl<'a, G: Game> Turn<'a, G> {
 
     /// What each seat observes, row after row.
     pub fn observations(&self) -> Result<Vec<f32>> {
-        observe(self.worlds, self.team, self.seats)
+        observe(self.worlds, self.team, self.seats, self.team.observation.width())
+    }
+
+    /// For each seat and each discrete action, 1 if the game allows it, and else 0.
+    pub fn masks(&self) -> Vec<f32> {
+        let choices = self.team.action.choices();
+        let mut masks = vec![0.0; self.seats.len() * choices];
+        for (seat, mask) in self.seats.iter().zip(masks.chunks_exact_mut(choices.max(1))) {
+            self.worlds[seat.world].mask(seat.agent, mask);
+        }
+        masks
     }
 
     /// A world's game, its actions to fill in, and a generator for the players' own chances.
     pub fn world(&mut self, world: usize) -> (&G, &mut Actions, &mut Rng) {
         let World { game, actions, episode, .. } = &mut self.worlds[world];
         (game, actions, &mut episode.players_rng)
+    }
+
+    /// Tells replays which agents speak in this step.
+    pub fn set_speakers(&mut self, world: usize, agents: impl IntoIterator<Item = usize>) {
+        self.worlds[world].attention.set_speakers(agents);
     }
 
     /// Tells replays how much an agent attends to each node of its observation.
@@ -188,8 +241,8 @@ pub(crate) fn observe<G: Game>(
     worlds: &[World<G>],
     team: &Team,
     seats: &[Seat],
+    width: usize,
 ) -> Result<Vec<f32>> {
-    let width = team.observation.width();
     let mut rows = vec![0.0; seats.len() * width];
     for (seat, row) in seats.iter().zip(rows.chunks_exact_mut(width)) {
         worlds[seat.world].observe(team, seat.agent, row)?;
@@ -210,5 +263,6 @@ pub(crate) fn decide<G: Game>(
     if seats.is_empty() {
         return Ok(());
     }
-    policy.act(&mut Turn { team: &roster.teams[team], seats: &seats, worlds })
+    let first_agent = roster.agents_of(team).start;
+    policy.act(&mut Turn { team: &roster.teams[team], first_agent, seats: &seats, worlds })
 }

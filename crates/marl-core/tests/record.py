@@ -25,6 +25,18 @@ def pendulum(seed: int) -> dict[str, Any]:
     return {"start": start, "steps": steps}
 
 
+def cartpole(seed: int, lean: float) -> dict[str, Any]:
+    """Balances the pole at a lean: upright it lasts, a little off it runs away, and further it falls."""
+    game: Any = gymnasium.make("CartPole-v1")
+    seen, _ = game.reset(seed=seed)
+    start, steps, ended, over = game.unwrapped.state.tolist(), [], False, False
+    while not (ended or over):
+        action = int(seen[2] + 0.3 * seen[3] + 0.02 * seen[1] * (lean == 0) > lean)
+        seen, reward, ended, over, _ = game.step(action)
+        steps.append([[[action]], numbers([reward]), numbers([seen])])
+    return {"start": start, "steps": steps, "terminates": ended}
+
+
 def spread(seed: int) -> dict[str, Any]:
     """Steers everyone toward the middle, with noise, so that they collide."""
     game = simple_spread_v4.parallel_env(N=3, local_ratio=0.5, continuous_actions=True)
@@ -42,5 +54,6 @@ def spread(seed: int) -> dict[str, Any]:
 
 if __name__ == "__main__":
     episodes = {"pendulum": [pendulum(0), pendulum(1)], "spread": [spread(0), spread(1)]}
+    episodes["cartpole"] = [cartpole(0, 0.0), cartpole(1, 0.05), cartpole(2, 1.0)]
     text = json.dumps(episodes, separators=(",", ":"))
     Path(__file__).with_name("recorded.json").write_text(text + "\n")

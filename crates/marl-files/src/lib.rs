@@ -27,5 +27,6 @@ mod text;
 pub use atomic::{check_output, check_output_apart, is_unfinished, write, write_with};
 pub use error::{DecodeError, Error};
 pub use format::Format;
+pub use number::any_number;
 pub use sheet::{Row, Sheet};
 pub use text::{TextError, as_text, line_at, printable, quoted, read_text};

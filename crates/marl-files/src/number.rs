@@ -7,6 +7,41 @@ pub(crate) enum Decimal {
     Comma,
 }
 
+/// The number that a cell spells with either mark, the point first.
+pub fn any_number(cell: &str) -> Option<f64> {
+    Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell))
+}
+
+/// How many cells need each mark. `1,234` fits both, and so decides nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Votes([usize; 2]);
+
+impl Votes {
+    pub fn count(&mut self, cell: &str) {
+        if cell.contains(['.', ',']) {
+            let [point, comma] =
+                [Decimal::Point, Decimal::Comma].map(|mark| mark.parse(cell).is_some());
+            self.0 = [
+                self.0[0] + usize::from(point && !comma),
+                self.0[1] + usize::from(comma && !point),
+            ];
+        }
+    }
+
+    pub fn winner(self) -> Option<Decimal> {
+        let [points, commas] = self.0;
+        (points + commas > 0).then_some(if commas > points {
+            Decimal::Comma
+        } else {
+            Decimal::Point
+        })
+    }
+
+    pub fn sum(all: &[Self]) -> Self {
+        Self([0, 1].map(|mark| all.iter().map(|votes| votes.0[mark]).sum()))
+    }
+}
+
 impl Decimal {
     /// The finite number that `cell` spells.
     #[inline]
@@ -15,16 +50,19 @@ impl Decimal {
         plain.or_else(|| self.parse_formatted(cell)).filter(|number: &f64| number.is_finite())
     }
 
-    /// With any currency or percent sign.
+    /// With any currency or percent sign, or an accountant's brackets for a minus.
     fn parse_formatted(self, cell: &str) -> Option<f64> {
         const CURRENCIES: [char; 3] = ['$', '€', '£'];
-        match cell.strip_suffix('%') {
+        let inside = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        let (sign, cell) = inside.map_or((1.0, cell), |inside| (-1.0, inside));
+        let size = match cell.strip_suffix('%') {
             Some(percent) => Some(self.parse_grouped(percent.trim_end())? / 100.0),
             None if cell.contains(CURRENCIES) => {
                 self.parse_grouped(cell.replacen(CURRENCIES, "", 1).trim())
             }
             None => self.parse_grouped(cell),
-        }
+        };
+        Some(sign * size?)
     }
 
     fn parse_grouped(self, cell: &str) -> Option<f64> {
@@ -67,6 +105,7 @@ mod tests {
             ("1 234,5", None, Some(1234.5)),
             ("-$1,200.50", Some(-1200.5), None),
             ("12,5 %", None, Some(0.125)),
+            ("(12.50)", Some(-12.5), None),
             ("1 2", None, None),
             ("inf", None, None),
             ("1e999", None, None),

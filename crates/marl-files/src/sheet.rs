@@ -4,15 +4,16 @@ use std::collections::HashMap;
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
-use crate::number::Decimal;
+use crate::number::{Decimal, Votes};
+use crate::text::looks_like_formula;
 use crate::{TextError, line_at, quoted};
 
 /// Where several fit equally well, the last one wins: a comma may also be a decimal mark.
 const SEPARATORS: [u8; 4] = *b"|,;\t";
 /// The rows that decide the separator and the header.
 const SAMPLE_ROWS: usize = 40;
-/// The cells with a point or a comma that decide which of the two is the decimal mark.
-const SAMPLE_NUMBERS: usize = 1000;
+/// The rows that decide the decimal marks.
+const VOTING_ROWS: usize = 2000;
 
 /// A table under a header.
 ///
@@ -37,7 +38,9 @@ const SAMPLE_NUMBERS: usize = 1000;
 pub struct Sheet<'a> {
     text: &'a str,
     separator: u8,
-    decimal: Decimal,
+    /// The mark that each column's own cells need, and the one that the whole sheet's do.
+    marks: Vec<Option<Decimal>>,
+    usual_mark: Option<Decimal>,
     header: Vec<String>,
     header_start: usize,
     body_start: usize,
@@ -54,30 +57,24 @@ pub struct Row<'a> {
 impl<'a> Sheet<'a> {
     /// Finds the header in `text`, whose lines end in `\n`; see [`read_text`](crate::read_text).
     pub fn parse(text: &'a str) -> Result<Self, TextError> {
-        let samples = SEPARATORS.map(|separator| (separator, sample(text, separator)));
-        let best = samples.into_iter().max_by_key(|(_, rows)| regularity(rows));
-        let (mut separator, rows) = best.expect("there are separators");
-        if regularity(&rows) == 0 {
-            separator = b',';
-        }
+        let separator = separator(text);
         let rows = sample(text, separator);
-        let filled = |record: &StringRecord| record.iter().filter(|cell| !is_blank(cell)).count();
-        let fullest = rows.iter().map(|(record, _)| filled(record)).max().unwrap_or_default();
-        let typical = commonest_width(&rows).0.min(fullest);
-        let header = rows.iter().position(|(record, _)| 2 * filled(record) > typical);
-        let header = header.ok_or_else(|| TextError::new("this file is empty"))?;
+        let header = header(&rows).ok_or_else(|| TextError::new("this file is empty"))?;
         let (names, [header_start, body_start]) = &rows[header];
         let width = rows[header..].iter().map(|(record, _)| used_width(record)).max();
         let names = names.iter().take(width.unwrap_or_default());
         let mut sheet = Self {
             text,
             separator,
-            decimal: Decimal::Point,
-            header: names.map(|name| name.trim().to_owned()).collect(),
+            marks: Vec::new(),
+            usual_mark: None,
+            header: names.map(|name| bare(name).to_owned()).collect(),
             header_start: *header_start,
             body_start: *body_start,
         };
-        sheet.decimal = sheet.decimal_mark()?;
+        let votes = sheet.votes();
+        sheet.marks = votes.iter().map(|votes| votes.winner()).collect();
+        sheet.usual_mark = Votes::sum(&votes).winner();
         Ok(sheet)
     }
 
@@ -89,12 +86,6 @@ impl<'a> Sheet<'a> {
     /// A fault in the header.
     pub fn header_error(&self, problem: impl ToString) -> TextError {
         TextError::at(line_at(self.text, self.header_start), problem)
-    }
-
-    /// The finite number that a cell spells, with this sheet's decimal mark.
-    #[inline]
-    pub fn number(&self, cell: &str) -> Option<f64> {
-        self.decimal.parse(cell)
     }
 
     /// Visits the rows in order, up to the first error. A row with too few or too many cells is one.
@@ -111,40 +102,16 @@ impl<'a> Sheet<'a> {
         Ok(())
     }
 
-    /// The mark that more cells need. `1,234` fits both, and so decides nothing.
-    fn decimal_mark(&self) -> Result<Decimal, TextError> {
-        if self.separator == b',' && !self.text[self.body_start..].contains('"') {
-            return Ok(Decimal::Point);
+    fn votes(&self) -> Vec<Votes> {
+        let (mut votes, mut records) = (
+            vec![Votes::default(); self.header.len()],
+            Records::new(self.text, self.body_start, self.separator),
+        );
+        for _ in 0..VOTING_ROWS {
+            let Some(_) = records.advance() else { break };
+            votes.iter_mut().zip(&records.record).for_each(|(votes, cell)| votes.count(bare(cell)));
         }
-        let mut records = Records::new(self.text, self.body_start, self.separator);
-        let (mut points, mut commas, mut unclear) = (0, 0, None);
-        while let Some([start, _]) = records.advance()
-            && points + commas < SAMPLE_NUMBERS
-        {
-            let cells = records.record.iter().map(str::trim).enumerate();
-            for (column, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])) {
-                match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
-                    (Some(_), None) => points += 1,
-                    (None, Some(_)) => commas += 1,
-                    (Some(_), Some(_)) if unclear.is_none() && cell.contains(',') => {
-                        unclear = Some((start, column, cell.to_owned()));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        match unclear {
-            Some(_) if points + commas == 0 && self.separator == b';' => Ok(Decimal::Comma),
-            Some((start, column, cell)) if points + commas == 0 => {
-                let problem = format!(
-                    "the comma in {} may mark decimals or thousands; save the numbers with a \
-                     decimal point and no grouping",
-                    quoted(&cell)
-                );
-                Err(self.error(start, column, problem))
-            }
-            _ => Ok(if commas > points { Decimal::Comma } else { Decimal::Point }),
-        }
+        votes
     }
 
     fn error(&self, start: usize, column: usize, problem: impl ToString) -> TextError {
@@ -161,15 +128,35 @@ impl<'a> Row<'a> {
     /// If the sheet has no such column.
     #[inline]
     pub fn cell(&self, column: usize) -> &'a str {
-        self.record[column].trim()
+        bare(&self.record[column])
+    }
+
+    /// A cell's finite number, if it is one. It fails if nothing tells whether a mark is the decimal one.
+    #[inline]
+    pub fn try_number(&self, column: usize) -> Result<Option<f64>, TextError> {
+        let cell = self.cell(column);
+        if let Some(mark) = self.sheet.marks[column] {
+            return Ok(mark.parse(cell));
+        }
+        let point = Decimal::Point.parse(cell);
+        let comma = cell.contains(['.', ',']).then(|| Decimal::Comma.parse(cell)).flatten();
+        let (Some(_), Some(_)) = (point, comma) else { return Ok(point.or(comma)) };
+        // Spreadsheets use semicolons where the comma marks decimals, and commas where it does not.
+        match (self.sheet.separator, cell.contains(','), self.sheet.usual_mark) {
+            (b',', false, _) | (_, _, Some(Decimal::Point)) => Ok(point),
+            (b';', true, _) | (_, _, Some(Decimal::Comma)) => Ok(comma),
+            (b'\t' | b'|', false, None) => Ok(point),
+            _ => Err(self.error(column, format!(
+                "the mark in {} may be for decimals or for thousands; save the numbers without grouping, or with another \
+                 number of decimals than three", quoted(cell)))),
+        }
     }
 
     /// A cell that must hold a finite number.
     pub fn number(&self, column: usize) -> Result<f64, TextError> {
-        let cell = self.cell(column);
-        self.sheet.number(cell).ok_or_else(|| match cell {
+        self.try_number(column)?.ok_or_else(|| match self.cell(column) {
             "" => self.error(column, "this cell is blank, and needs a number"),
-            _ => self.error(column, format!("{} is not a number", quoted(cell))),
+            cell => self.error(column, format!("{} is not a number", quoted(cell))),
         })
     }
 
@@ -186,10 +173,12 @@ impl<'a> Row<'a> {
     fn check_shape(&self, source: &str) -> Result<(), TextError> {
         let (width, cells) = (self.sheet.header.len(), self.record.len());
         if source.trim_end().contains('\n') {
-            // An address may run over two lines. A cell that holds whole rows has lost a quote.
+            // An address may run over lines. A quote that is never closed, or holds rows, is astray.
             let separator = char::from(self.sheet.separator);
             let is_row = |line: &str| line.split(separator).count() >= width;
-            let swallows = |cell: &str| cell.lines().skip(1).any(is_row);
+            let least = if source.matches('"').count() % 2 == 1 { 1 } else { 2 };
+            let swallows =
+                |cell: &str| cell.lines().skip(1).filter(|line| is_row(line)).count() >= least;
             if let Some(column) = self.record.iter().position(swallows) {
                 return Err(self.error(column, "a quote opens here, and runs over the next rows"));
             }
@@ -197,7 +186,7 @@ impl<'a> Row<'a> {
         if cells == width || (cells > width && used_width(self.record) <= width) {
             return Ok(());
         }
-        let problem = format!("this row has {cells} cells, but the header has {width}");
+        let problem = format!("the header has {width} cells, but this row has {cells}");
         Err(self.error(cells.min(width), problem))
     }
 }
@@ -240,19 +229,49 @@ fn sample(text: &str, separator: u8) -> Sample {
     rows.take(SAMPLE_ROWS).collect()
 }
 
-/// The commonest number of cells, and how many rows have it. One cell counts only if it is all
-/// that any row has.
-fn commonest_width(rows: &Sample) -> (usize, usize) {
-    let mut counts = HashMap::new();
-    for (record, _) in rows.iter().filter(|(record, _)| record.len() > 1) {
-        *counts.entry(record.len()).or_default() += 1;
-    }
-    counts.into_iter().max_by_key(|&(width, count)| (count, width)).unwrap_or((1, 0))
+/// The one that cuts the most rows alike.
+fn separator(text: &str) -> u8 {
+    let regularity = |separator: u8| {
+        commonest(sample(text, separator).iter().map(|row| row.0.len()).filter(|&width| width > 1))
+            .1
+    };
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).take(SAMPLE_ROWS);
+    let is_one_column = lines.next().is_some_and(|first| !first.contains(','))
+        && lines.all(|line| Decimal::Comma.parse(line).is_some());
+    let best = SEPARATORS
+        .into_iter()
+        .max_by_key(|&separator| regularity(separator))
+        .filter(|&best| regularity(best) > 0);
+    best.filter(|&best| best != b',' || !is_one_column).unwrap_or(b';')
 }
 
-/// How many rows a separator cuts alike.
-fn regularity(rows: &Sample) -> usize {
-    commonest_width(rows).1
+/// The first row that is no title: one that stops short of the table's last column, or is mostly blank.
+fn header(rows: &Sample) -> Option<usize> {
+    let usual = commonest(rows.iter().map(|row| used_width(&row.0))).0;
+    let is_title = |record: &StringRecord| {
+        let filled = record.iter().filter(|cell| !is_blank(cell)).count();
+        let stops_short = used_width(record) < usual && filled < (usual - 1).max(3);
+        stops_short || (2 * filled <= usual && !is_blank(&record[0]))
+    };
+    rows.iter().position(|row| !is_title(&row.0)).or((!rows.is_empty()).then_some(0))
+}
+
+/// The commonest of some widths, the largest if several are; and how often it comes.
+fn commonest(widths: impl Iterator<Item = usize>) -> (usize, usize) {
+    let mut counts = HashMap::new();
+    widths.for_each(|width| *counts.entry(width).or_default() += 1);
+    counts.into_iter().max_by_key(|&(width, count)| (count, width)).unwrap_or_default()
+}
+
+/// Without blanks, quotes that follow a blank, or the mark that [`as_text`](crate::as_text) adds.
+#[inline]
+fn bare(cell: &str) -> &str {
+    let trimmed = cell.trim();
+    match trimmed.as_bytes().first() {
+        Some(b'"') if cell.starts_with(' ') => trimmed[1..].strip_suffix('"').unwrap_or(trimmed),
+        Some(b'\'') if looks_like_formula(&trimmed[1..]) => &trimmed[1..],
+        _ => trimmed,
+    }
 }
 
 fn used_width(record: &StringRecord) -> usize {

@@ -116,9 +116,11 @@ pub fn line_at(text: &str, offset: usize) -> usize {
 
 /// A cell for a CSV file, after `'` if a spreadsheet would otherwise run it as a formula.
 pub fn as_text(cell: &str) -> Cow<'_, str> {
-    let is_number = || cell.replacen(',', ".", 1).parse::<f64>().is_ok_and(f64::is_finite);
-    match cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && cell.len() > 1 && !is_number() {
-        true => format!("'{cell}").into(),
-        false => cell.into(),
-    }
+    if looks_like_formula(cell) { format!("'{cell}").into() } else { cell.into() }
+}
+
+pub(crate) fn looks_like_formula(cell: &str) -> bool {
+    cell.starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && cell.len() > 1
+        && crate::any_number(cell).is_none()
 }

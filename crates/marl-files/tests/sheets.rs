@@ -36,12 +36,19 @@ fn every_way_of_saving_a_table_reads_alike() {
 
 #[test]
 fn faults_get_their_line_and_column() {
-    let cases: [(&[u8], &str); 8] = [
-        (b"name,size\r\n\r\noak,1\r\n\r\nelm\r\n", "line 5, column `size`: this row has 1 cells"),
-        (b"name,size\noak,1\nelm,2,3\nash,4", "line 3, column `3`: this row has 3 cells"),
+    let cases: [(&[u8], &str); 9] = [
+        (
+            b"name,size\r\n\r\noak,1\r\n\r\nelm\r\n",
+            "line 5, column `size`: the header has 2 cells, but this row has 1",
+        ),
+        (
+            b"name,size\noak,1\nelm,2,3\nash,4",
+            "line 3, column `3`: the header has 2 cells, but this row has 3",
+        ),
         (b"name,size\n\"two\nlines\",1\nelm,\n", "line 4, column `size`: this cell is blank"),
         (b"name,size\noak,\"1\nelm,2\n", "line 2, column `size`: a quote opens here"),
-        (b"name,size\noak,\"1,200\"\n", "line 2, column `size`: the comma in `1,200` may mark"),
+        (b"name,size\noak,\"1,200\"\n", "line 2, column `size`: the mark in `1,200` may be"),
+        (b"name;size\noak;850\nelm;1.200\n", "line 3, column `size`: the mark in `1.200` may be"),
         (b"name,size\ncaf\xe9,1\n", "line 2: this is not UTF-8"),
         (b"\n \n", "this file is empty"),
         (&[b'a'; 1_000_001], "over the limit of 1 MB"),
@@ -49,6 +56,20 @@ fn faults_get_their_line_and_column() {
     for (file, expected) in cases {
         let message = read(file).unwrap_err();
         assert!(message.contains(expected), "`{message}` does not say `{expected}`");
+    }
+}
+
+#[test]
+fn headers_and_numbers_survive_their_surroundings() {
+    for (text, header, number) in [
+        ("Exported by,Anna,\na,b,c\n1.250,x,\"17,18\"\n2,y,z", "a b c", 1.25),
+        (",,c,d\n7,x,y,z", "  c d", 7.0),
+        ("a\n2,5\n3,25", "a", 2.5),
+        ("a, \"b\"\n4,\"High St, 1\nFlat 2, back\"", "a b", 4.0),
+    ] {
+        let (sheet, mut numbers) = (Sheet::parse(text).unwrap(), Vec::new());
+        sheet.for_each_row(|row| row.number(0).map(|number| numbers.push(number))).unwrap();
+        assert_eq!((sheet.header().join(" ").as_str(), numbers[0]), (header, number));
     }
 }
 

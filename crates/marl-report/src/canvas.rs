@@ -57,6 +57,13 @@ impl Canvas {
                 let ([x, y], radius) = (self.pixel(centre), radius * self.scale);
                 format!(r#"circle cx="{x:.1}" cy="{y:.1}" r="{radius:.1}" fill="{colour}""#)
             }
+            Form::Square { centre, side } => {
+                let side = side * self.scale;
+                let [x, y] = self.pixel(centre).map(|middle| middle - side / 2.0);
+                format!(
+                    r#"path d="M{x:.1} {y:.1}h{side:.1}v{side:.1}h-{side:.1}z" fill="{colour}""#
+                )
+            }
             Form::Line { from, to } => {
                 let [[x1, y1], [x2, y2]] = [from, to].map(|end| self.pixel(end));
                 format!(r#"path d="M{x1:.1} {y1:.1}L{x2:.1} {y2:.1}" {stroke}"#)
@@ -89,6 +96,7 @@ impl Canvas {
 fn corners(form: Form) -> [Place; 2] {
     match form {
         Form::Disc { centre, radius } => [-radius, radius].map(|reach| centre.map(|x| x + reach)),
+        Form::Square { centre, side } => [-side, side].map(|reach| centre.map(|x| x + reach / 2.0)),
         Form::Line { from, to } => [from, to],
         Form::Arrow { at, .. } | Form::Cross { at } | Form::Dot { at } => [at, at],
     }

@@ -28,7 +28,7 @@ mod sweep;
 mod table;
 
 pub use error::Error;
-pub use plot::{Chart, Curve, Style};
+pub use marl_core::chart::{Chart, Curve, Style};
 pub use replay::Replay;
 pub use report::Report;
 pub use sweep::save_csv;

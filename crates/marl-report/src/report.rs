@@ -82,7 +82,16 @@ impl Report {
 
     /// Adds charts, side by side.
     pub fn with_charts(self, charts: &[Chart]) -> Result<Self, Error> {
-        Ok(self.with(Part::Plots(charts.iter().map(Chart::plot).collect::<Result<_, _>>()?)))
+        Ok(self.with(Part::Plots(charts.iter().map(Plot::new).collect::<Result<_, _>>()?)))
+    }
+
+    /// Adds a policy's own [charts](marl_core::Policy::charts) under a heading, if it has any.
+    pub fn with_policy_charts(self, name: &str, charts: &[Chart]) -> Result<Self, Error> {
+        if charts.is_empty() {
+            Ok(self)
+        } else {
+            self.with_heading(format!("How {name} plays")).with_charts(charts)
+        }
     }
 
     /// Adds an SVG picture.
@@ -127,8 +136,7 @@ impl Report {
         let names = distinct(curves.iter().flatten().flat_map(Metrics::names));
         // The team's return is the agents' mean return again, in other units.
         let names = names.into_iter().filter(|&name| name != "mean_team_return");
-        let plots =
-            names.map(|name| Chart::of_runs(name, &curves).plot()).collect::<Result<_, _>>()?;
+        let plots = names.map(|name| Plot::of_runs(name, &curves)).collect::<Result<_, _>>()?;
         Ok(Self { runs, plots, ..self })
     }
 

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use marl_core::evaluation::{Evaluation, Label};
-use marl_core::sweep::Results;
+use marl_core::evaluation::{Estimate, Evaluation, Label};
+use marl_core::sweep::{Comparison, Results};
 use marl_files::as_text;
 
 use crate::report::Series;
-use crate::{Error, Replay, Report, Table};
+use crate::table::{distinct, heading};
+use crate::{Cell, Chart, Curve, Error, Replay, Report, Style, Table};
 
 const INTERVALS: &str = "A variant has the interquartile mean across its seeds, with a 95% bootstrap interval. \
     A named policy has its mean, with a 95% interval across the episodes.";
@@ -34,6 +35,48 @@ impl Table {
         }
         tables
     }
+
+    /// A row for each of a comparison's policies, and a column for each scenario and metric.
+    pub fn of_comparison(comparison: &Comparison, all: &[Evaluation]) -> Self {
+        let Comparison { title, policies, scenarios, metrics, .. } = comparison;
+        let evaluated = distinct(all.iter().map(|evaluation| &evaluation.label.scenario));
+        let scenarios =
+            evaluated.into_iter().filter(|name| scenarios.is_empty() || scenarios.contains(name));
+        let columns: Vec<_> = scenarios
+            .flat_map(|scenario| metrics.iter().map(move |metric| (scenario, metric)))
+            .collect();
+        let row = |policy: &String| {
+            let cell = |&(scenario, metric): &(&String, &String)| {
+                find(all, policy, scenario, metric)
+                    .map(|estimate| Cell::number(estimate, metric.ends_with("_rate")))
+            };
+            [Cell::name(policy)]
+                .into_iter()
+                .chain(columns.iter().map(|column| cell(column).unwrap_or_default()))
+                .collect()
+        };
+        let is_one_scenario = columns.len() == metrics.len();
+        let name = |&(scenario, metric): &(&String, &String)| match is_one_scenario {
+            true => heading(metric),
+            false => {
+                format!("{scenario}: {}", metric.trim_start_matches("mean_").replace('_', " "))
+            }
+        };
+        let header = ["Policy".to_owned()].into_iter().chain(columns.iter().map(name)).collect();
+        Self {
+            caption: format!("{title}, with 95% intervals"),
+            header,
+            name_columns: 1,
+            rows: policies.iter().map(row).collect(),
+        }
+    }
+}
+
+fn find(all: &[Evaluation], policy: &str, scenario: &str, metric: &str) -> Option<Estimate> {
+    all.iter()
+        .find(|one| one.policy == policy && one.label.scenario == scenario)?
+        .summary
+        .get(metric)
 }
 
 impl Report {
@@ -60,11 +103,39 @@ impl Report {
             };
             report.failures.extend(variant.failures.iter().map(line));
         }
+        for comparison in &results.comparisons {
+            report = report.with_comparison(comparison, &results.evaluations())?;
+        }
         for figure in &results.figures {
             let draw = if figure.as_paths { Replay::paths } else { Replay::new };
+            report = report.with_policy_charts(&figure.title, &figure.charts)?;
             report = report.with_replay(draw(figure.title.clone(), figure.scenes.clone()));
         }
         Ok(report)
+    }
+
+    fn with_comparison(self, comparison: &Comparison, all: &[Evaluation]) -> Result<Self, Error> {
+        let Comparison { title, policies, metrics, axis, .. } = comparison;
+        let report = self.with_heading(title).with_table(Table::of_comparison(comparison, all));
+        let Some(axis) = axis else { return Ok(report) };
+        let x_names = distinct(all.iter().map(|evaluation| evaluation.label.scenario.clone()));
+        let chart = |metric: &String| {
+            let curve = |policy: &String| {
+                let points = (0..).zip(&x_names).filter_map(|(x, scenario)| {
+                    Some((f64::from(x), find(all, policy, scenario, metric)?))
+                });
+                Curve { name: policy.clone(), points: points.collect() }
+            };
+            let (style, curves) = (Style::of_metric(metric), policies.iter().map(curve).collect());
+            Chart {
+                title: heading(metric),
+                x_label: axis.clone(),
+                x_names: x_names.clone(),
+                style,
+                curves,
+            }
+        };
+        report.with_charts(&metrics.iter().map(chart).collect::<Vec<_>>())
     }
 }
 

@@ -49,6 +49,11 @@ impl Confusion {
         self.counts.get(&(actual, predicted)).copied().unwrap_or_default()
     }
 
+    /// The scored rows of one class.
+    pub fn rows_of(&self, class: usize) -> usize {
+        self.totals.get(class).map_or(0, |totals| totals[0])
+    }
+
     /// The share of the rows that were right, if there are any.
     pub fn accuracy(&self) -> Option<f64> {
         share((0..self.classes.len()).map(|class| self.count(class, class)).sum(), self.rows())

@@ -83,11 +83,9 @@ impl Dataset {
         if given != rows {
             return Err(Error::Table(format!("there are {given} weights for {rows} rows")));
         }
-        if let Some(row) = weights.iter().position(|weight| !(0.0..=1e15).contains(weight)) {
-            return Err(Error::Table(format!(
-                "row {row}, counted from 0, has the weight {}, not 0 to 1e15",
-                weights[row]
-            )));
+        for (row, &weight) in weights.iter().enumerate() {
+            checked_weight(Some(weight), "")
+                .map_err(|problem| Error::Table(format!("row {row}, counted from 0: {problem}")))?;
         }
         let kept = (0..rows).filter(|row| self.left_out.binary_search(row).is_err());
         let weights: Vec<_> = kept.map(|row| weights[row]).collect();
@@ -163,4 +161,12 @@ impl Dataset {
         add(&|row| self.weight(row));
         hasher.digest()
     }
+}
+
+/// A row's weight, from the `text` that should have been one.
+pub(crate) fn checked_weight(number: Option<f64>, text: &str) -> Result<f64, String> {
+    let shown = || quoted(&number.map_or_else(|| text.to_owned(), |number| number.to_string()));
+    number
+        .filter(|weight| (0.0..=1e15).contains(weight))
+        .ok_or_else(|| format!("the weight {} is not from 0 to 1e15", shown()))
 }

@@ -47,7 +47,8 @@ impl Forest {
     }
 
     /// For each of the [`attributes`](Self::attributes), how far the accuracy on `data` falls when its
-    /// column is shuffled. On the training data, that is the out-of-bag accuracy.
+    /// column is shuffled. On the [training data](Self::was_grown_on), that is the out-of-bag
+    /// accuracy. Any other rows must be new to the forest.
     pub fn permutation_importances(&self, data: &Dataset, seed: u64) -> Result<Vec<f64>> {
         let (unseen, table) = (self.unseen(data)?, self.0.schema.align(&data.attributes)?);
         let (actual, mut shuffled) =
@@ -84,9 +85,14 @@ impl Forest {
             .collect())
     }
 
+    /// Whether these are the very rows that it was grown on, in the same order and with the same weights.
+    pub fn was_grown_on(&self, data: &Dataset) -> bool {
+        data.fingerprint() == self.0.fingerprint
+    }
+
     /// Draws the bags again, if this is the training data.
     fn unseen(&self, data: &Dataset) -> Result<Option<Unseen>> {
-        if data.fingerprint() != self.0.fingerprint {
+        if !self.was_grown_on(data) {
             return Ok(None);
         }
         let bagger = Bagger::new(data, self.settings())?;

@@ -28,7 +28,8 @@ pub struct Settings {
     pub bootstrap: bool,
     /// Multiplies the rows' weights. Default equal.
     pub class_weights: ClassWeights,
-    /// The most thresholds tried on a number in a node of over 64 rows, evenly spaced by rank.
+    /// The most thresholds tried on a number in a node of over 64 rows, evenly spaced by their
+    /// ranks in the column.
     /// Default 255. With 65,535, every one is tried.
     pub thresholds: usize,
     /// Fixes the forest, on any machine and any number of threads. Default 0.

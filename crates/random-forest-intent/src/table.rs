@@ -233,8 +233,13 @@ impl<'a> Names<'a> {
         self.exact.get(name).copied().or_else(|| *self.loose.get(&Self::loosely(name))?)
     }
 
+    /// The first of the same `names` that differs from another only in those ways.
+    pub fn first_lookalike(&self, names: &'a [String]) -> Option<&'a String> {
+        names.iter().find(|name| self.loose.get(&Self::loosely(name)) == Some(&None))
+    }
+
     fn loosely(name: &str) -> String {
-        let number = name.trim().parse::<f64>().ok().filter(|number| number.abs() < 1e15);
+        let number = marl_files::any_number(name.trim()).filter(|number| number.abs() < 1e15);
         number.map_or_else(|| name.trim().to_lowercase(), |number| number.to_string())
     }
 }

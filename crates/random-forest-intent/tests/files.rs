@@ -75,6 +75,10 @@ fn declared_labels_keep_their_order_and_their_quotes_meaning() {
 
 #[test]
 fn dates_keep_their_order() {
+    assert!(
+        predicted("day,c\n1999-12-30,old\n2003-02-01,new", "day\n2004-11-29")
+            .ends_with("2004-11-29,new,1,0\n")
+    );
     let arff = |rows: &str| {
         format!("@attribute day date 'dd/MM/yyyy'\n@attribute c {{old,new}}\n@data\n{rows}")
     };
@@ -120,10 +124,21 @@ fn faults_get_their_line_and_column() {
     for (text, expected) in [
         ("x,c\n1,a\n2,b\nten,a\n3,a".to_owned(), "line 4, column `x`: `ten` is not a number"),
         ("x,c\n1,a\n2,b\ninf,a".to_owned(), "line 4, column `x`: `inf` is not a number"),
-        ("x,y,c\n1,1,a\n2,b\n3,3,a".to_owned(), "line 3, column `c`: this row has 2 cells"),
+        ("x,y,c\n1,1,a\n2,b\n3,3,a".to_owned(), "line 3, column `c`: the header has 3 cells"),
         ("x,x,c\n1,1,a".to_owned(), "line 1, column `x`: two columns have this name"),
         ("x,c\n1,0.1\n2,0.7\n3,2.5".to_owned(), "the class `c` is continuous"),
-        ("5.1,3.5,a\n4.9,3.0,b".to_owned(), "line 1: this first row holds numbers"),
+        ("5.1,3.5,a\n4.9,3.0,b".to_owned(), "line 1: this first row looks like data"),
+        ("p,q,a\nr,s,b\nt,u,a".to_owned(), "line 1: this first row looks like data"),
+        (
+            (0..30).fold("x,c\n1,unknown".to_owned(), |text, row| format!("{text}\n1,{row}.5")),
+            "is continuous",
+        ),
+        (
+            (0..60).fold("x,c".to_owned(), |text, row| {
+                format!("{text}\n{},a", if row < 20 { row.to_string() } else { "none".into() })
+            }),
+            "line 22, column `x`: `none`",
+        ),
         ("x,c\n".to_owned(), "line 1: there are no rows"),
         ("c\na\n".to_owned(), "no column to predict `c` from"),
         (format!("{arff}2,z"), "line 5, column `c`: `z` is not among"),

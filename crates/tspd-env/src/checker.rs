@@ -21,7 +21,9 @@ pub enum Violation {
     ServedTwice { stop: usize },
     #[error("operation {operation} flies to stop {stop}, which the drone may not serve")]
     NotForDrone { operation: usize, stop: usize },
-    #[error("operation {operation} flies for {time}, over the flight limit of {limit}")]
+    #[error(
+        "operation {operation} flies for a time of {time:.3}, over the flight limit of {limit:.3}"
+    )]
     OutOfRange { operation: usize, time: f64, limit: f64 },
     #[error("operation {operation} lands where it took off, but loops are forbidden")]
     Loop { operation: usize },

@@ -49,7 +49,7 @@ impl Instance {
         if !(1..=MOST_STOPS).contains(&count) {
             return Err(Error::Instance(format!("there are {count} stops, not 1 to {MOST_STOPS}")));
         }
-        let limits = if space == Space::Globe { [360.0, 90.0] } else { [LARGEST; 2] };
+        let limits = space.limits();
         let is_inside = |[x, y]: Point| x.abs() <= limits[0] && y.abs() <= limits[1];
         if let Some(Stop { name, point, .. }) = stops.iter().find(|stop| !is_inside(stop.point)) {
             let problem = format!("{} lies at {point:?}, beyond {limits:?}", quoted(name));

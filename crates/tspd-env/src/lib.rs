@@ -47,7 +47,7 @@ pub use game::{Delivery, MOST_NODES, Training, Tspd, TspdGame, Vehicle};
 pub use instance::{Instance, MOST_STOPS, Stop};
 pub use plan::Plan;
 pub use polish::polish;
-pub use read::{Contents, Options, read, read_tours};
+pub use read::{Contents, Options, SavedTour, read, read_tours};
 pub use rules::{Rules, TruckMetric};
 pub use search::{Limit, Search, Solution};
 pub use space::{Point, Space};

@@ -64,6 +64,7 @@ impl Plan<'_> {
         let (instance, depot) = (self.instance, self.instance.depot());
         let flights = self.solution.tour.operations.iter().filter(|op| op.drone.is_some()).count();
         let (name, customers) = (self.name(depot), instance.stops().len() - 1);
+        let allowed = (0..=customers).filter(|&stop| instance.is_for_drone(stop)).count();
         let units = match (instance.units(), instance.space()) {
             (Units::Plain, _) => "Distances and times are in the file's own units.",
             (_, Space::Globe) => "Distances are great-circle kilometres, and times are minutes.",
@@ -71,7 +72,7 @@ impl Plan<'_> {
         };
         [
             format!(
-                "The depot is {name} (stop {depot}). Customers: {customers}, of which {flights} by drone."
+                "The depot is {name} (stop {depot}). Customers: {customers}, of which the drone may serve {allowed} and serves {flights}."
             ),
             units.to_owned(),
             self.truck_legs().1.to_owned(),
@@ -124,9 +125,13 @@ impl Plan<'_> {
             .into_iter()
             .filter(|time| time.1 > 0.0)
             .map(|(name, time)| format!("{name} {}", self.time(time)));
-        let bans = [(rules.loops, "no loops"), (rules.revisits, "no revisits")]
-            .into_iter()
-            .filter(|ban| !ban.0);
+        let bans = [
+            (rules.loops, "no loops"),
+            (rules.revisits, "no revisits"),
+            (!rules.round_down, "legs rounded down"),
+        ]
+        .into_iter()
+        .filter(|ban| !ban.0);
         let parts =
             truck.into_iter().chain([format!("drone speed {}", speed(rules.drone_speed)), range]);
         parts.chain(times).chain(bans.map(|ban| ban.1.to_owned())).collect::<Vec<_>>().join(", ")

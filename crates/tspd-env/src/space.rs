@@ -29,6 +29,11 @@ pub enum Space {
 }
 
 impl Space {
+    /// How far from zero each coordinate may be.
+    pub(crate) fn limits(&self) -> Point {
+        if *self == Self::Globe { [360.0, 90.0] } else { [crate::rules::LARGEST; 2] }
+    }
+
     /// Where a point lies among those for which nearer in a straight line means nearer here.
     pub(crate) fn embed(&self, point: Point) -> [f64; 3] {
         let on_sphere = |[longitude, latitude]: Point| {

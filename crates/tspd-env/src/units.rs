@@ -28,7 +28,7 @@ const MILE: f64 = 1.609_344;
 const UNITS: [(Dimension, &[&str], f64); 9] = [
     (Dimension::Length, &["km", "kilometres", "kilometers"], 1.0),
     (Dimension::Length, &["m", "metres", "meters"], 0.001),
-    (Dimension::Length, &["mi", "miles"], MILE),
+    (Dimension::Length, &["mi", "mile", "miles"], MILE),
     (Dimension::Time, &["min", "mins", "minute", "minutes"], 1.0),
     (Dimension::Time, &["s", "sec", "secs", "second", "seconds"], 1.0 / 60.0),
     (Dimension::Time, &["h", "hr", "hrs", "hour", "hours"], 60.0),
@@ -37,6 +37,9 @@ const UNITS: [(Dimension, &[&str], f64); 9] = [
     (Dimension::Speed, &["mph"], MILE / 60.0),
 ];
 
+const FOREIGN_UNITS: &[&str] =
+    &["ft", "feet", "yd", "yards", "nautical", "nm", "cm", "mm", "ms", "days"];
+
 impl Dimension {
     /// The size of the unit with this name.
     pub fn unit(self, name: &str) -> Option<f64> {
@@ -44,10 +47,21 @@ impl Dimension {
         UNITS.iter().find(|unit| unit.0 == self && is_it(unit.1)).map(|unit| unit.2)
     }
 
-    /// The size of the last unit that a heading such as `Time (min)` names.
-    pub fn unit_in(self, heading: &str) -> Option<f64> {
-        let mut words = heading.rsplit(|letter: char| !letter.is_alphabetic() && letter != '\'');
-        words.find_map(|word| self.unit(word))
+    /// The size of the unit that a heading such as `Time (min)` names, if any. It fails if that also
+    /// names any other unit.
+    pub fn unit_in(self, heading: &str) -> Result<Option<f64>, String> {
+        let words: Vec<_> = heading
+            .split(|letter: char| !letter.is_alphabetic() && !matches!(letter, '\'' | '/'))
+            .collect();
+        let is_named = |names: &[&str]| {
+            words.iter().any(|word| names.iter().any(|name| name.eq_ignore_ascii_case(word)))
+        };
+        let mut named = UNITS.iter().filter(|unit| is_named(unit.1));
+        match (named.next(), named.next()) {
+            (None, _) if !is_named(FOREIGN_UNITS) => Ok(None),
+            (Some(unit), None) if unit.0 == self && !is_named(FOREIGN_UNITS) => Ok(Some(unit.2)),
+            _ => Err(format!("{} must name just one unit: {}", quoted(heading), self.choices())),
+        }
     }
 
     /// Such as `km, m or mi`.

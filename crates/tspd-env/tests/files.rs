@@ -96,6 +96,12 @@ fn the_depot_and_the_drones_customers_are_found_as_people_mark_them() {
     assert_eq!(found("name,x,y\nHome Depot,0,0\nDEPOT,1,1\nb,2,2"), (1, vec![0, 2]));
     assert_eq!(found("x;y;Depot?;Drone OK\n0;0;;Yes\n1;1;;no\n2;2;x;"), (2, vec![0]));
     assert_eq!(found("x,y,type,drone\n0,0,shop,x\n1,1,Depot,\n2,2,shop,"), (1, vec![0]));
+    assert_eq!(
+        found("name,x,y,kind,drone (y/n)\nDimension Data,0,0,,\nb,1,1,truck only,\nc,2,2,,"),
+        (0, vec![2])
+    );
+    let hub = Options { depot: Some("hub".into()), ..Options::default() };
+    assert!(read_with("name,x,y,drone\na,0,0,y\nb,1,1,n\nHub,2,2,", None, hub).is_ok());
     assert_eq!(found("x,y,drone\n0,0,\n1,1,no\n2,2,"), (0, vec![2]));
     assert_eq!(found("x,y,truck only\n0,0,\n1,1,TRUE\n2,2,"), (0, vec![2]));
 }
@@ -113,6 +119,8 @@ fn a_matrix_is_matched_by_name_in_its_stated_unit() {
     }
     for (old, new, expected) in [
         ("seconds", "", "line 1: the matrix does not state its unit"),
+        ("seconds", "minutes (rush hour)", "must name just one unit"),
+        ("seconds", "km", "must name just one unit"),
         (",180", ",", "line 3, column `Lille`: this cell is blank"),
         (",180", ",-1", "line 3, column `Lille`: `-1` is not a time"),
         ("paris", "Nice", "no column for the stop `Paris`"),
@@ -133,6 +141,8 @@ fn a_malformed_file_gets_its_line_named() {
         ("name,x,y,drone\na,0,0,maybe", "line 2, column `drone`: `maybe` is neither"),
         ("x,y,drone\n0,0,\n1,1,y\n2,2,n\n3,3,", "line 5, column `drone`: this cell is blank"),
         ("x,y,drone ban\n0,0,1", "line 1, column `drone ban`: call this column"),
+        ("x,y,drone (not allowed)\n0,0,x", "call this column"),
+        ("x (nautical miles),y (nautical miles)\n0,0", "must name just one unit"),
         ("x,y,depot\n0,0,1\n1,1,1", "line 3: this is a second row"),
         ("name,street\na,b", "line 1: the header needs `x` and `y`"),
         ("1\n0.5\n3\n0 0 a\n1 1 b", "line 3: this says 3 stops, but 2 follow"),
@@ -163,7 +173,8 @@ fn a_timetable_follows_a_hand_calculation_and_a_map_keeps_names_as_text() {
     let solution = Solution { tour: Tour { operations }, cost: 18.0, truck_only_cost: 28.0 };
     assert_eq!(check(&instance, &solution.tour), Ok(solution.cost));
     let plan = Plan { instance: &instance, solution: &solution };
-    let expected = "The depot is Home (stop 0). Customers: 2, of which 1 by drone.
+    let expected =
+        "The depot is Home (stop 0). Customers: 2, of which the drone may serve 2 and serves 1.
 Distances are kilometres, and times are minutes.
 The truck's legs are straight lines, not roads.
 Rules: truck speed 30 km/h, drone speed 60 km/h, no flight limit, truck's stop 2.0 min.

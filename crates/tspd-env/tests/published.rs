@@ -43,7 +43,7 @@ fn the_checker_reproduces_every_published_optimum_and_knows_its_loops() {
     );
     assert_eq!(rows.len(), 520);
     for [name, solution, published, uses_loop, revisits] in rows {
-        let tour = read_tours(&data(&solution)).unwrap().remove(0);
+        let tour = read_tours(&data(&solution)).unwrap().remove(0).tour;
         let cost = check(&instances(&name, true)[0], &tour).unwrap();
         assert!((cost - published.parse::<f64>().unwrap()).abs() < 1e-9, "{name}: {cost}");
         for (loops, is_broken) in [(false, uses_loop), (true, revisits)] {

@@ -7,7 +7,7 @@ use marl_core::evaluation::{Evaluation, Label, evaluate, record};
 use marl_core::run::RunFolder;
 use marl_core::settings::Overrides;
 use marl_core::{Contender, Error, Task};
-use marl_report::Replay;
+use marl_report::{Replay, Report};
 
 use crate::arguments::{Common, Episodes};
 use crate::catalogue::Entry;
@@ -116,6 +116,21 @@ impl<T: Task> Lineup<T> {
         let title = format!("{name} in {scenario}");
         let scenes = record(&game, &[policy.as_ref()], seed).context(title.clone())?;
         Ok(Replay::new(title, scenes))
+    }
+
+    /// Adds a player's replay and its own charts.
+    pub fn show(
+        &self,
+        report: Report,
+        player: &Player<T>,
+        scenario: Option<&str>,
+        seed: u64,
+    ) -> Result<Report> {
+        let Contender { name, policy } = &player.contender;
+        let charts = policy.charts(&self.game(player, scenario)?.1, seed)?;
+        Ok(report
+            .with_policy_charts(name, &charts)?
+            .with_replay(self.replay(player, scenario, seed)?))
     }
 
     /// The game that `player` plays in a scenario, with its label.

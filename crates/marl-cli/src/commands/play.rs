@@ -49,7 +49,7 @@ pub fn report<T: Task>(
     report = report.with_results(&results.collect::<Result<Vec<_>>>()?);
     let scenario = T::expand_scenarios(&arguments.scenario)[0];
     for player in &lineup.players[..runs.len()] {
-        report = report.with_replay(lineup.replay(player, scenario, arguments.episodes.seed)?);
+        report = lineup.show(report, player, scenario, arguments.episodes.seed)?;
     }
     report.save(&path)?;
     Ok(writeln!(io::stdout(), "{}", path.display())?)

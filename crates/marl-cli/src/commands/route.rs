@@ -15,8 +15,6 @@ use tspd_env::{Amount, Instance, Limit, Options, Plan, Search, Solution, Tour, T
 /// The default time grows with the stops, within these seconds.
 const STOPS_A_SECOND: f64 = 500.0;
 const DEFAULT_SECONDS: [f64; 2] = [1.0, 30.0];
-/// For the truck alone, beside a tour that the search did not make.
-const ATTEMPTS_PER_STOP: u64 = 200;
 
 #[derive(Args)]
 pub struct Route {
@@ -169,7 +167,7 @@ pub fn route(arguments: &Route) -> Result<()> {
         );
         instances[0].check_points("a map")?;
     }
-    let method = arguments.method(instances.len())?;
+    let method = arguments.method(&instances)?;
     notes.iter().for_each(|note| eprintln!("{note}"));
 
     let (meter, mut out, mut total) = (Meter::start()?, BufWriter::new(io::stdout()), 0.0);
@@ -180,6 +178,10 @@ pub fn route(arguments: &Route) -> Result<()> {
                 format!("instance {} of {count}", index + 1)
             })
         };
+        // Only the search can stop early with a tour, so elsewhere Ctrl-C ends the process.
+        if !matches!(method, Method::Search) {
+            meter.finish();
+        }
         let started = Instant::now();
         let (solution, seconds) = match &method {
             Method::Search => {
@@ -244,15 +246,24 @@ impl Route {
         Ok((instances, notes))
     }
 
-    fn method(&self, instances: usize) -> Result<Method> {
+    fn method(&self, instances: &[Instance]) -> Result<Method> {
         if let Some(path) = &self.tour {
-            let tours = tspd_env::read_tours(path)?;
-            let (name, count) = (path.display(), tours.len());
-            ensure!(
-                count == instances,
-                "{name}: the tours number {count}, but the instances {instances}"
-            );
-            return Ok(Method::Given(tours));
+            let (mut saved, name) = (tspd_env::read_tours(path)?, path.display());
+            if let Some(number) =
+                self.instance.filter(|&number| saved.len() > 1 && number <= saved.len())
+            {
+                saved = vec![saved.swap_remove(number - 1)];
+            }
+            let (tours, count) = (saved.len(), instances.len());
+            ensure!(tours == count, "{name}: the tours number {tours}, but the instances {count}");
+            for (saved, instance) in saved.iter().zip(instances) {
+                let names = instance.stops().iter().map(|stop| &stop.name);
+                ensure!(
+                    saved.names.as_ref().is_none_or(|own| own.iter().eq(names)),
+                    "{name}: this tour was made for other stops, or another order of them"
+                );
+            }
+            return Ok(Method::Given(saved.into_iter().map(|saved| saved.tour).collect()));
         }
         let Some(policy) = &self.policy else { return Ok(Method::Search) };
         let device = DeviceKind::Cpu.open()?;
@@ -283,12 +294,17 @@ impl Route {
     }
 
     fn priced(&self, instance: &Instance, mut tour: Tour) -> Result<Solution> {
-        let mut cost = tspd_env::check(instance, &tour)?;
-        if self.split && !tour.operations.is_empty() {
-            tour = tspd_env::split(instance, &tour.order())?;
-            cost = tspd_env::check(instance, &tour)?;
+        let given = tspd_env::check(instance, &tour);
+        // A split never waits or revisits, so the tour as it is may be the better one.
+        if self.split
+            && let Ok(split) = tspd_env::split(instance, &tour.order())
+            && let Ok(cost) = tspd_env::check(instance, &split)
+            && !given.is_ok_and(|given| given <= cost)
+        {
+            tour = split;
         }
-        let search = Search::iterations(ATTEMPTS_PER_STOP * instance.stops().len() as u64);
+        let cost = tspd_env::check(instance, &tour)?;
+        let search = Search { seed: self.seed, ..Search::quick(instance) };
         Ok(Solution {
             tour,
             cost,

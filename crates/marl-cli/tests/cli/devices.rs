@@ -21,6 +21,7 @@ fn no_adapter_is_a_clear_error() {
 #[test]
 fn the_gpu_agrees_with_the_cpu() {
     assert_agrees_with_the_cpu("gpu");
+    assert_other_learners_agree("gpu");
 }
 
 #[cfg(feature = "ndarray")]
@@ -57,4 +58,35 @@ fn assert_agrees_with_the_cpu(other: &str) {
             .remove(0)
     });
     assert_near("mean_return", &actual, &expected);
+}
+
+/// A few updates of each from one seed, and then the other device's policy plays on the CPU.
+#[cfg(feature = "wgpu")]
+fn assert_other_learners_agree(other: &str) {
+    let replayed = "--steps 8 --set learner.worlds=2 --set learner.warmup=1 --set learner.batch=8";
+    let crew = "--steps 8 --set learner.worlds=2 --set learner.round_steps=2 --set learner.batch=8";
+    let routing = "--steps 1 --set game.nodes=4 --set learner.network.layers=1 --set learner.imitation.batch=2";
+    for (task, settings, measure) in [
+        ("grid", replayed, "value_loss"),
+        ("grid --algo ddpg", replayed, "value_loss"),
+        (
+            "cartpole --algo a3c",
+            "--steps 16 --set learner.workers=1 --set learner.worlds=1 --set learner.return_steps=4",
+            "value_loss",
+        ),
+        ("navigation", crew, "value_loss"),
+        ("tspd", routing, "imitation_loss"),
+    ] {
+        let shell = Shell::new();
+        let [expected, actual] = ["cpu", other].map(|device| {
+            shell.run(&format!("train {task} {settings} --set run.evaluation_episodes=0 --device {device} --out {device}"));
+            let metrics = String::from_utf8(shell.read(&format!("{device}/metrics.jsonl"))).unwrap();
+            serde_json::from_str::<serde_json::Value>(metrics.lines().last().unwrap()).unwrap()[measure].as_f64().unwrap()
+        });
+        assert!((actual / expected - 1.0).abs() < 1e-3, "{task}: {actual} is not {expected}");
+        shell.run(&format!(
+            "eval {} --policy {other} --episodes 1",
+            task.split(' ').next().unwrap()
+        ));
+    }
 }

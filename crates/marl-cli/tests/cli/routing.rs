@@ -40,7 +40,7 @@ fn bad_arguments_are_refused_before_the_search() {
         ("--svg map.png", "must end in .svg"),
         ("--seconds 0", "`seconds` is 0.0"),
         ("--instance 2", "`--instance` is 2"),
-        ("--depot nowhere", "0 stops are called `nowhere`"),
+        ("--depot nowhere", "no stop is called so"),
         ("--drone-speed 0", "`drone_speed` is 0.0"),
     ] {
         assert_refused(&mut shell.command(&format!("route stops.svg {arguments}")), expected);

@@ -12,6 +12,8 @@ type Rows = Vec<Vec<f32>>;
 #[derive(Deserialize)]
 struct Episode {
     start: Vec<f64>,
+    #[serde(default)]
+    terminates: bool,
     /// The actions, the rewards and the next observations.
     steps: Vec<(Rows, Vec<f32>, Rows)>,
 }
@@ -30,7 +32,11 @@ fn assert_follows(mut game: impl Game, episode: &Episode, columns: &[usize]) {
         let (mut actions, mut rewards) = (Actions::new(&roster), Rewards::default());
         chosen.iter().enumerate().for_each(|(agent, action)| actions.set(agent, action));
         let outcome = game.step(&actions, &mut rewards, rng);
-        assert_eq!(outcome, Outcome::truncated_if(step + 1 == episode.steps.len()));
+        let ending = if episode.terminates { Outcome::Terminated } else { Outcome::Truncated };
+        assert_eq!(
+            outcome,
+            if step + 1 == episode.steps.len() { ending } else { Outcome::Running }
+        );
         for agent in 0..paid.len() {
             let mut row = vec![0.0; space.width()];
             game.observe(agent, &mut Observation::new(space, &mut row));
@@ -49,6 +55,16 @@ fn pendulum_follows_gymnasium() {
         let mut game = Pendulum::default().game();
         (game.angle, game.speed) = (episode.start[0], episode.start[1]);
         assert_follows(game, &episode, &[0, 1, 2]);
+    }
+}
+
+#[test]
+fn cartpole_follows_gymnasium() {
+    check(&CartPole::default().game()).unwrap();
+    for episode in recorded("cartpole") {
+        let mut game = CartPole::default().game();
+        game.state.copy_from_slice(&episode.start);
+        assert_follows(game, &episode, &[0, 1, 2, 3]);
     }
 }
 

@@ -103,18 +103,29 @@ impl Actions {
     }
 }
 
-/// How much each agent attends to each node of its latest observation.
+/// What a policy shows in replays: how much each agent attends to each node of its latest observation,
+/// and who speaks.
 #[derive(Clone, Debug)]
-pub struct Attention(Rows);
+pub struct Attention(Rows, Vec<usize>);
 
 impl Attention {
     pub(crate) fn new(roster: &Roster) -> Self {
-        Self(Rows::new(roster, |team| team.observation.nodes))
+        Self(Rows::new(roster, |team| team.observation.nodes), Vec::new())
     }
 
     /// A weight for each node. All are zero under a policy without attention.
     pub fn of(&self, agent: usize) -> &[f32] {
         self.0.get(agent)
+    }
+
+    /// The agents whose messages go out in this step.
+    pub fn speakers(&self) -> &[usize] {
+        &self.1
+    }
+
+    pub(crate) fn set_speakers(&mut self, agents: impl IntoIterator<Item = usize>) {
+        self.1.clear();
+        self.1.extend(agents);
     }
 
     pub(crate) fn set(&mut self, agent: usize, weights: &[f32]) {
@@ -123,6 +134,7 @@ impl Attention {
 
     pub(crate) fn clear(&mut self) {
         self.0.values.fill(0.0);
+        self.1.clear();
     }
 }
 

@@ -42,6 +42,15 @@ pub trait Game: Clone + Send + Sync + 'static {
         true
     }
 
+    /// Appends what a central critic may know, always as many numbers. If there are none, it reads every
+    /// agent's observation instead.
+    fn state(&self, _state: &mut Vec<f32>) {}
+
+    /// A few words on where `agent` stands, by which a report groups its messages.
+    fn situation(&self, _agent: usize) -> &'static str {
+        "any"
+    }
+
     /// The game's own measures of an episode that has just ended: always the same names, in the
     /// same order. The first one is the headline.
     fn scores(&self) -> Vec<Score> {

@@ -98,6 +98,17 @@ impl ActionSpace {
         }
     }
 
+    /// The number of discrete actions: 0 if they are continuous.
+    pub fn choices(&self) -> usize {
+        if let Self::Discrete(count) = self { *count } else { 0 }
+    }
+
+    /// The outputs that a network needs: one for each discrete action, or each continuous number.
+    #[cfg(feature = "learn")]
+    pub(crate) fn scores(&self) -> usize {
+        self.choices().max(self.width())
+    }
+
     pub(crate) fn contains(&self, action: &[f32]) -> bool {
         match self {
             Self::Discrete(count) => {

@@ -10,11 +10,14 @@ use super::NetworkSettings;
 use crate::game::ObservationSpace;
 use crate::{Error, Result, Rng};
 
-/// The first part of SAC's networks. The critics' loss trains it, and the actor only reads it.
+/// The first part of a network. In SAC, the critics' loss trains it, and the actor only reads it.
 /// Any burn module can be one: `examples/own_network.rs` shows how.
 pub trait Encoder: Module + ModuleDisplay + Sync + 'static {
     /// The name of SAC with this encoder, in run folders and policy files.
     const ALGORITHM: &'static str;
+
+    /// Likewise, the name of DQN with it.
+    const DQN: &'static str = "dqn";
 
     /// Whether one set of weights serves any number of nodes.
     const TAKES_ANY_NODE_COUNT: bool = false;
@@ -116,6 +119,7 @@ pub struct GraphAttention {
 
 impl Encoder for GraphAttention {
     const ALGORITHM: &'static str = "gat-sac";
+    const DQN: &'static str = "gat-dqn";
     const TAKES_ANY_NODE_COUNT: bool = true;
 
     fn new(
@@ -126,7 +130,8 @@ impl Encoder for GraphAttention {
     ) -> Result<Self> {
         let ObservationSpace { own, nodes, edge, .. } = *space;
         if nodes == 0 {
-            let problem = "`gat-sac` attends over nodes, and this game has none; choose `sac`";
+            let problem =
+                "graph attention is over nodes, and this game has none; choose `sac` or `dqn`";
             return Err(Error::Policy(problem.into()));
         }
         let config = EdgeAttentionConfig::new(own, edge).with_uniform(settings.uniform_attention);

@@ -1,24 +1,29 @@
-//! A trained SAC network, on its own.
+//! A trained network, on its own.
 
 use burn::prelude::*;
 use marl_kernels::{Mlp, MlpConfig, blend};
 use rand::SeedableRng;
 use serde::{Deserialize, Serialize};
 
-use super::{Encoded, Encoder, NetworkSettings};
+use super::{Encoded, Encoder, Flat, NetworkSettings, best_allowed};
 use crate::collector::{Choices, stretch};
 use crate::game::{ActionSpace, ObservationSpace, Team};
 use crate::run::{POLICY_FORMAT, StoredPolicy, expect_algorithm};
-use crate::settings::Section;
+use crate::settings::{Section, within};
 use crate::weights::{Weights, download, upload};
 use crate::{Error, Game, Policy, Result, Rng, Turn};
 
+const MOST_OUTPUTS: usize = 100_000;
+
 /// All that fixes a policy but its weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Blueprint {
+pub(crate) struct Blueprint {
     pub observation: ObservationSpace,
     pub action: ActionSpace,
     network: NetworkSettings,
+    /// The actor's, of which the first are the actions or their scores. SAC's are two for each action.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    outputs: Option<usize>,
 }
 
 impl Blueprint {
@@ -27,20 +32,29 @@ impl Blueprint {
             observation: team.observation.clone(),
             action: team.action.clone(),
             network: network.clone(),
+            outputs: None,
         }
+    }
+
+    /// For an actor with an output for each action, and so many more.
+    pub fn with_extra_outputs(self, extra: usize) -> Self {
+        Self { outputs: Some(self.action.scores() + extra), ..self }
     }
 
     /// An untrained encoder and actor.
     pub fn build<E: Encoder>(&self, rng: &mut Rng, device: &Device) -> Result<(E, Mlp)> {
         self.network.check()?;
-        if let ActionSpace::Discrete(_) = self.action {
+        if self.outputs.is_none() && self.action.choices() > 0 {
             return Err(Error::Policy(format!(
                 "SAC needs continuous actions, not {}",
                 self.action
             )));
         }
+        let (scores, outputs) =
+            (self.action.scores(), self.outputs.unwrap_or(2 * self.action.width()));
+        within("the number of the network's outputs", outputs, scores.max(1)..=MOST_OUTPUTS)?;
         let encoder = E::new(&self.observation, &self.network, rng, device)?;
-        let actor = MlpConfig::new(encoder.width(), &self.network.hidden, 2 * self.action.width());
+        let actor = MlpConfig::new(encoder.width(), &self.network.hidden, outputs);
         Ok((encoder, actor.init(rng, device)))
     }
 }
@@ -53,16 +67,27 @@ struct PolicyFile {
     actor: Weights,
 }
 
-/// A SAC actor that plays its mean action. It saves as one file; see [`StoredPolicy`].
+/// A network that plays its mean action, or its best allowed one. It saves as one file; see
+/// [`StoredPolicy`].
 #[derive(Clone, Debug)]
-pub struct SacPolicy<E> {
-    pub(super) blueprint: Blueprint,
-    pub(super) encoder: E,
-    pub(super) actor: Mlp,
-    pub(super) device: Device,
+pub struct NetworkPolicy<E> {
+    pub(crate) algorithm: &'static str,
+    pub(crate) blueprint: Blueprint,
+    pub(crate) encoder: E,
+    pub(crate) actor: Mlp,
+    pub(crate) device: Device,
 }
 
-impl<E: Encoder> SacPolicy<E> {
+impl<E: Encoder> NetworkPolicy<E> {
+    pub(crate) fn new(
+        algorithm: &'static str,
+        blueprint: &Blueprint,
+        (encoder, actor): (E, Mlp),
+        device: &Device,
+    ) -> Self {
+        Self { algorithm, blueprint: blueprint.clone(), encoder, actor, device: device.clone() }
+    }
+
     /// The layout of the observations that [`actions`](Self::actions) takes.
     pub fn observation_space(&self) -> &ObservationSpace {
         &self.blueprint.observation
@@ -101,6 +126,7 @@ impl<E: Encoder> SacPolicy<E> {
 
     /// The actions for one or more observations, row after row: exactly those that it plays in
     /// evaluation. [`Observation::new`](crate::game::Observation::new) helps to fill a row.
+    /// A discrete action is its number, and every one counts as allowed.
     pub fn actions(&self, observations: &[f32]) -> Result<Vec<f32>> {
         let (width, given) = (self.blueprint.observation.width(), observations.len());
         if given % width != 0 {
@@ -114,12 +140,15 @@ impl<E: Encoder> SacPolicy<E> {
                 observations[place]
             ))),
             None if given == 0 => Ok(Vec::new()),
-            None => Ok(self.decide(observations.to_vec(), width)?.actions),
+            None => {
+                let masks = vec![1.0; given / width * self.blueprint.action.choices()];
+                Ok(self.decide(observations.to_vec(), width, &masks)?.actions)
+            }
         }
     }
 
-    /// `pick` turns the actor's means and log standard deviations into actions.
-    pub(super) fn choose(
+    /// `pick` turns the actor's outputs into actions.
+    pub(crate) fn choose(
         &self,
         observations: Vec<f32>,
         width: usize,
@@ -132,11 +161,18 @@ impl<E: Encoder> SacPolicy<E> {
         Ok(Choices { actions, attention })
     }
 
-    /// The mean actions, within the action space's ranges.
-    fn decide(&self, observations: Vec<f32>, width: usize) -> Result<Choices> {
+    /// The mean actions, within the action space's ranges; or the best that `masks` allow.
+    fn decide(&self, observations: Vec<f32>, width: usize, masks: &[f32]) -> Result<Choices> {
         let space = &self.blueprint.action;
-        let means = |head: Tensor<2>| head.narrow(1, 0, space.width());
-        let mut choices = self.choose(observations, width, means)?;
+        let mut choices =
+            self.choose(observations, width, |head| head.narrow(1, 0, space.scores()))?;
+        if let &ActionSpace::Discrete(count) = space {
+            let best =
+                |(scores, mask): (&[f32], _)| best_allowed(scores.iter().copied(), mask) as f32;
+            choices.actions =
+                choices.actions.chunks(count).zip(masks.chunks(count)).map(best).collect();
+            return Ok(choices);
+        }
         for action in choices.actions.chunks_exact_mut(space.width()) {
             action.iter_mut().for_each(|value| *value = value.tanh());
             stretch(space, action);
@@ -163,12 +199,12 @@ impl<E: Encoder> SacPolicy<E> {
     }
 }
 
-impl<G: Game, E: Encoder> Policy<G> for SacPolicy<E> {
+impl<G: Game, E: Encoder> Policy<G> for NetworkPolicy<E> {
     fn act(&mut self, turn: &mut Turn<G>) -> Result<()> {
         let team = turn.team();
         self.check_fit(team)?;
         let Choices { actions, attention } =
-            self.decide(turn.observations()?, team.observation.width())?;
+            self.decide(turn.observations()?, team.observation.width(), &turn.masks())?;
         for (seat, action) in turn.seats().iter().zip(actions.chunks_exact(team.action.width())) {
             turn.world(seat.world).1.set(seat.agent, action);
         }
@@ -181,11 +217,11 @@ impl<G: Game, E: Encoder> Policy<G> for SacPolicy<E> {
     }
 }
 
-impl<E: Encoder> StoredPolicy for SacPolicy<E> {
+impl<E: Encoder> StoredPolicy for NetworkPolicy<E> {
     fn to_bytes(&self) -> Result<Vec<u8>> {
         let (encoder, actor) = (Weights::of(&self.encoder)?, Weights::of(&self.actor)?);
         Ok(POLICY_FORMAT.to_bytes(&PolicyFile {
-            algorithm: E::ALGORITHM.to_owned(),
+            algorithm: self.algorithm.to_owned(),
             blueprint: self.blueprint.clone(),
             encoder,
             actor,
@@ -193,13 +229,15 @@ impl<E: Encoder> StoredPolicy for SacPolicy<E> {
     }
 
     fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self> {
-        expect_algorithm(bytes, &[E::ALGORITHM])?;
+        let names = [E::ALGORITHM, E::DQN, crate::a3c::NAME, crate::ddpg::NAME];
+        let algorithm =
+            expect_algorithm(bytes, &names[..if E::ALGORITHM == Flat::ALGORITHM { 4 } else { 2 }])?;
         let (file, device): (PolicyFile, _) =
             (POLICY_FORMAT.from_bytes(bytes)?, device.clone().inner());
         let (mut encoder, mut actor) =
             file.blueprint.build::<E>(&mut Rng::seed_from_u64(0), &device)?;
         file.encoder.load_into(&mut encoder)?;
         file.actor.load_into(&mut actor)?;
-        Ok(Self { blueprint: file.blueprint, encoder, actor, device })
+        Ok(Self { algorithm, blueprint: file.blueprint, encoder, actor, device })
     }
 }

@@ -61,12 +61,10 @@ pub fn algorithm_of(path: &Path) -> Result<String> {
 }
 
 /// The name of the algorithm that wrote a policy file's contents, if it is one of those `wanted`.
-pub fn expect_algorithm(bytes: &[u8], wanted: &[&str]) -> Result<String> {
+pub fn expect_algorithm<'a>(bytes: &[u8], wanted: &[&'a str]) -> Result<&'a str> {
     let saved = POLICY_FORMAT.from_bytes::<Header>(bytes)?.algorithm;
-    if wanted.contains(&saved.as_str()) {
-        return Ok(saved);
-    }
-    Err(Error::Policy(format!("this policy is from `{saved}`, not `{}`", wanted.join("` or `"))))
+    let other = || format!("this policy is from `{saved}`, not `{}`", wanted.join("` or `"));
+    wanted.iter().copied().find(|&name| name == saved).ok_or_else(|| Error::Policy(other()))
 }
 
 /// A policy that is whole in one file.

@@ -28,7 +28,7 @@ impl<L: Learner> Settings<L> {
         let presets = L::Task::presets();
         let unknown = || Error::unknown("preset", name, presets.iter().map(|preset| preset.0));
         let (_, text) = presets.iter().find(|preset| preset.0 == name).ok_or_else(unknown)?;
-        Overrides::parse(text, name)?.apply(Self::default())
+        Overrides::parse(text, name)?.for_algorithm(L::NAME).apply(Self::default())
     }
 
     /// These settings with `changes`, checked. Of `run.steps` and `run.seconds`, the one that

@@ -4,21 +4,23 @@ use std::borrow::Cow;
 
 use burn::module::Param;
 use burn::prelude::*;
-use marl_kernels::{Mlp, MlpConfig, blend, squashed_gaussian, sum_gradients};
+use marl_kernels::{Mlp, MlpConfig, blend, squashed_gaussian};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::loss::{Batch, Critic, Lesson, Networks};
-use super::policy::Blueprint;
+use super::loss::{Batch, Critic, Networks};
 use super::{Encoder, SacPolicy, SacSettings};
 use crate::collector::{Choices, Explorer};
 use crate::game::Team;
+use crate::network::Blueprint;
 use crate::random::{Purpose, Seed};
-use crate::replay::Replay;
+use crate::replay::{Replay, Transitions, rows_per_part};
 use crate::settings::Section;
-use crate::weights::{RunningMean, Trained, TrainedState, Weights, download, upload};
+use crate::weights::{
+    Lesson, RunningMean, Trained, TrainedState, Weights, download, follow, upload,
+};
 use crate::{Error, Result, Rng, Transition};
 
 /// SAC without the worlds: give it transitions, update it, and take its policy.
@@ -124,7 +126,7 @@ impl<E: Encoder> SacAgent<E> {
             temperature: self.log_temperature.module.val().exp().unsqueeze(),
             row_share: (picks.len() as f32).recip(),
         };
-        let rows = self.rows_per_part();
+        let rows = rows_per_part(picks.len(), &self.device);
         let parts = picks.par_chunks(rows).zip(noise.par_chunks(rows * noise_width));
         let (critic_lessons, actor_lessons): (Vec<_>, Vec<_>) = parts
             .map(|(picks, noise)| {
@@ -134,12 +136,12 @@ impl<E: Encoder> SacAgent<E> {
             })
             .unzip();
 
-        let Lesson { gradients, measure: loss } = combine(critic_lessons);
+        let Lesson { gradients, measure: loss } = Lesson::sum(critic_lessons);
         self.critic.step(gradients);
         self.critic_loss.add(loss);
         if trains_actor {
             let lessons = actor_lessons.into_iter().flatten().collect();
-            let Lesson { gradients, measure: entropy } = combine(lessons);
+            let Lesson { gradients, measure: entropy } = Lesson::sum(lessons);
             self.actor.step(gradients);
             if self.settings.learn_temperature {
                 let aim = self.settings.target_entropy * self.blueprint.action.width() as f64;
@@ -147,10 +149,9 @@ impl<E: Encoder> SacAgent<E> {
             }
             self.entropy.add(entropy);
             blend(&mut self.target, &self.critic.module, self.settings.target_rate as f32);
-            // At first it follows more closely, so that it does not trail the untrained weights.
-            let early = 8.0 / (self.counters.updates / self.settings.actor_period + 8) as f64;
-            let latest = self.latest();
-            blend(&mut self.average, &latest, self.settings.average_rate.max(early) as f32);
+            let (latest, count) =
+                (self.latest(), self.counters.updates / self.settings.actor_period);
+            follow(&mut self.average, &latest, self.settings.average_rate, count);
         }
     }
 
@@ -183,7 +184,7 @@ impl<E: Encoder> SacAgent<E> {
         }
         for (name, mean) in [("critic_loss", &mut self.critic_loss), ("entropy", &mut self.entropy)]
         {
-            metrics.extend(std::mem::take(mean).value()?.map(|value| (name, value)));
+            metrics.extend(mean.take(name)?);
         }
         Ok(metrics)
     }
@@ -192,45 +193,21 @@ impl<E: Encoder> SacAgent<E> {
         (self.critic.module.encoder.clone(), self.actor.module.clone())
     }
 
-    fn policy_of(&self, (encoder, actor): (E, Mlp)) -> SacPolicy<E> {
-        SacPolicy { blueprint: self.blueprint.clone(), encoder, actor, device: self.device.clone() }
-    }
-
-    /// On the CPU, each thread takes parts of the batch through the whole update, which keeps their
-    /// activations in its cache. The parts depend on the batch alone, so the threads change no sum.
-    fn rows_per_part(&self) -> usize {
-        let batch = self.settings.batch;
-        let parts = if self.device == Device::flex() { (batch / 256).clamp(2, 16) } else { 1 };
-        batch.div_ceil(parts)
+    fn policy_of(&self, network: (E, Mlp)) -> SacPolicy<E> {
+        SacPolicy::new(E::ALGORITHM, &self.blueprint, network, &self.device)
     }
 
     fn draw_noise(&mut self, length: usize) -> Vec<f32> {
         (&mut self.counters.rng).sample_iter(StandardNormal).take(length).collect()
     }
 
-    /// Sends the picked transitions and their noise to the device as one tensor.
     fn gather(&self, picks: &[usize], noise: &[f32]) -> Batch {
-        let mut values = Vec::with_capacity(picks.len() * self.replay.width() + noise.len());
-        for (&pick, noise) in picks.iter().zip(noise.chunks_exact(noise.len() / picks.len())) {
-            values.extend_from_slice(self.replay.row(pick));
-            values.extend_from_slice(noise);
-        }
-        let [observation, action, reward, discount, next] = self.replay.columns();
-        let rows = upload(values, self.replay.width() + 2 * action, &self.device);
-        let mut end = 0;
-        let mut take = |width: usize| {
-            end += width;
-            rows.clone().narrow(1, end - width, width)
-        };
-        Batch {
-            observations: take(observation),
-            actions: take(action),
-            rewards: take(reward),
-            discounts: take(discount),
-            next_observations: take(next),
-            next_noise: take(action),
-            noise: take(action),
-        }
+        let (transitions, noise) = self.replay.gather(picks, noise, &self.device);
+        let Transitions { observations, actions, rewards, discounts, next_observations } =
+            transitions;
+        let (noise, width) = (noise.expect("there is noise"), self.blueprint.action.width());
+        let [next_noise, noise] = [0, width].map(|start| noise.clone().narrow(1, start, width));
+        Batch { observations, actions, rewards, discounts, next_observations, next_noise, noise }
     }
 
     pub(super) fn state(&self) -> Result<AgentState<'_>> {
@@ -257,13 +234,6 @@ impl<E: Encoder> SacAgent<E> {
         self.counters = state.counters;
         self.replay.restore(state.replay.into_owned())
     }
-}
-
-fn combine(lessons: Vec<Lesson>) -> Lesson {
-    let measures = lessons.iter().map(|lesson| lesson.measure.clone());
-    let measure = measures.reduce(|sum, part| sum + part).expect("a batch has a part");
-    let gradients = lessons.into_iter().map(|lesson| lesson.gradients);
-    Lesson { gradients: sum_gradients(gradients.collect()), measure }
 }
 
 impl<E: Encoder> Explorer for SacAgent<E> {

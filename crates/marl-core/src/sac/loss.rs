@@ -4,6 +4,7 @@ use burn::prelude::*;
 use marl_kernels::{GaussianSample, Mlp, gradients, squashed_gaussian};
 
 use super::Encoder;
+use crate::weights::Lesson;
 
 /// The encoder, and twin estimates of an action's value.
 #[derive(Module, Debug)]
@@ -39,12 +40,6 @@ pub(super) struct Networks<'a, E: Encoder> {
     pub temperature: Tensor<2>,
     /// One over the size of the whole batch, so that the parts' results add up to means.
     pub row_share: f32,
-}
-
-/// A network's gradients, and one number to report.
-pub(super) struct Lesson {
-    pub gradients: Vec<Tensor<1>>,
-    pub measure: Tensor<1>,
 }
 
 impl<E: Encoder> Networks<'_, E> {

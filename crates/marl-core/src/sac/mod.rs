@@ -8,25 +8,25 @@
 
 mod adversarial;
 mod agent;
-mod encoder;
 mod loss;
-mod policy;
 mod pool;
 mod settings;
 mod side;
 
 use burn::prelude::Device;
 
+pub use crate::network::{Encoded, Encoder, Flat, GraphAttention, NetworkSettings, seeded};
 use crate::run::Learner;
 use crate::{Game, Policy, Result, Task};
 pub use adversarial::{Adversarial, AdversarialSettings, AdversarialState};
 pub use agent::SacAgent;
-pub use encoder::{Encoded, Encoder, Flat, GraphAttention, seeded};
-pub use policy::SacPolicy;
 pub use pool::PoolSettings;
-pub use settings::{NetworkSettings, SacSettings};
+pub use settings::SacSettings;
 pub use side::SacState;
 use side::Side;
+
+/// What SAC trains: an actor that plays its mean action.
+pub type SacPolicy<E> = crate::network::NetworkPolicy<E>;
 
 /// SAC for the first team of the task `T`, on the features of the encoder `E`.
 pub struct Sac<T: Task, E: Encoder>(Side<T::Game, Box<dyn Policy<T::Game>>, E>);

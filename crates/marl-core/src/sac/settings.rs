@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::network::NetworkSettings;
 use crate::settings::{Section, positive, within};
 
 /// The `[learner]` table of a SAC run.
@@ -83,37 +84,5 @@ impl Section for SacSettings {
         within("learner.actor_period", self.actor_period, 1..)?;
         within("learner.average_rate", self.average_rate, positive(1.0))?;
         self.network.check()
-    }
-}
-
-/// The sizes of SAC's networks.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct NetworkSettings {
-    /// The widths of the hidden layers of the actor and of each critic.
-    pub hidden: Vec<usize>,
-    /// Attention heads.
-    pub heads: usize,
-    /// The width of each head.
-    pub head_width: usize,
-    /// Whether every node gets the same weight, to measure what attention adds.
-    pub uniform_attention: bool,
-}
-
-impl Default for NetworkSettings {
-    fn default() -> Self {
-        Self { hidden: vec![128, 128], heads: 1, head_width: 32, uniform_attention: false }
-    }
-}
-
-impl Section for NetworkSettings {
-    fn check(&self) -> Result<()> {
-        within("the length of learner.network.hidden", self.hidden.len(), ..=16)?;
-        for &width in &self.hidden {
-            within("learner.network.hidden", width, 1..=4096)?;
-        }
-        let weights: usize = self.hidden.windows(2).map(|pair| pair[0] * pair[1]).sum();
-        within("the number of weights in learner.network.hidden", weights, ..=20_000_000)?;
-        within("learner.network.heads", self.heads, 1..=32)?;
-        within("learner.network.head_width", self.head_width, 1..=1024)
     }
 }

@@ -97,6 +97,19 @@ impl Overrides {
         Self(self.0.iter().filter(|change| keep(&change.key)).cloned().collect())
     }
 
+    /// The changes outside any table `for.NAMES`, and then those in the tables that name this algorithm.
+    #[cfg(feature = "learn")]
+    pub(crate) fn for_algorithm(&self, algorithm: &str) -> Self {
+        let own = self.0.iter().filter_map(|change| {
+            let (names, key) = change.key.strip_prefix("for.")?.split_once('.')?;
+            names
+                .split(' ')
+                .any(|name| name == algorithm)
+                .then(|| Override { key: key.to_owned(), ..change.clone() })
+        });
+        self.filtered(|key| !key.starts_with("for.")).then(Self(own.collect()))
+    }
+
     /// Changes `settings`, and checks the result.
     pub fn apply<S: Section>(&self, mut settings: S) -> Result<S> {
         for each in &self.0 {

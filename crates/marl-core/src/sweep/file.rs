@@ -33,6 +33,8 @@ pub(super) struct File {
     pub evaluation: Episodes,
     #[serde(default)]
     pub figures: Vec<FigureRequest>,
+    #[serde(default)]
+    pub comparisons: Vec<super::Comparison>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

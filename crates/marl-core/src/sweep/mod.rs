@@ -33,6 +33,6 @@ mod results;
 mod runner;
 mod statistics;
 
-pub use results::{Figure, Results, SeedResult, VariantResult};
+pub use results::{Comparison, Figure, Results, SeedResult, VariantResult};
 #[cfg(feature = "learn")]
 pub use {file::Sweep, runner::Progress};

@@ -1,6 +1,5 @@
 //! What a sweep found.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::statistics::interquartile_estimate;
@@ -22,6 +21,25 @@ pub struct Results {
     pub baselines: Vec<Evaluation>,
     /// The episodes that the file asks to see.
     pub figures: Vec<Figure>,
+    /// The tables and plots that it asks for.
+    pub comparisons: Vec<Comparison>,
+}
+
+/// Some of a sweep's policies in some of its scenarios, side by side.
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Comparison {
+    /// Its heading.
+    pub title: String,
+    /// Variants and named policies.
+    pub policies: Vec<String>,
+    /// The scenarios in its table. Default all.
+    #[serde(default)]
+    pub scenarios: Vec<String>,
+    /// The metrics in its table and its plots.
+    pub metrics: Vec<String>,
+    /// If given, each metric is plotted across all the scenarios, on an axis of this name.
+    pub axis: Option<String>,
 }
 
 impl Results {
@@ -67,6 +85,8 @@ pub struct Figure {
     pub scenes: Vec<Scene>,
     /// Whether to draw everyone's path in one picture, rather than a replay.
     pub as_paths: bool,
+    /// The policy's own [charts](crate::Policy::charts).
+    pub charts: Vec<crate::chart::Chart>,
 }
 
 impl VariantResult {
@@ -88,14 +108,13 @@ impl VariantResult {
         first.evaluations.iter().enumerate().map(across_seeds).collect()
     }
 
-    /// The learning curve across the seeds, likewise, at the steps where all have a point.
+    /// The learning curve across the seeds, likewise, as far as all reach. Where a learner's rounds
+    /// vary in length, each point is at the seeds' mean number of steps.
     pub fn curve(&self) -> Vec<Metrics> {
-        let mut by_steps = BTreeMap::<_, Vec<_>>::new();
-        for point in self.seeds.iter().flat_map(|seed| &seed.curve) {
-            by_steps.entry(point.steps()).or_default().push(point);
-        }
-        let shared = by_steps.into_iter().filter(|(_, points)| points.len() == self.seeds.len());
-        let across_seeds = |(steps, points): (u64, Vec<&Metrics>)| {
+        let shared = 0..self.seeds.iter().map(|seed| seed.curve.len()).min().unwrap_or_default();
+        let across_seeds = |index: usize| {
+            let points: Vec<_> = self.seeds.iter().map(|seed| &seed.curve[index]).collect();
+            let steps = points.iter().map(|point| point.steps()).sum::<u64>() / points.len() as u64;
             let metrics = points[0].names().map(|name| {
                 let values = points.iter().filter_map(|point| point.value(name));
                 (name.to_owned(), interquartile_estimate(values.collect()))

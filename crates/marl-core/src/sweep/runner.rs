@@ -90,7 +90,15 @@ impl Sweep {
             }
         }
         let title = self.file.title.clone().unwrap_or_else(|| format!("A sweep of {}", T::NAME));
-        Ok(Some(Results { title, shared: self.shared(), variants, baselines, figures }))
+        let comparisons = self.file.comparisons.clone();
+        Ok(Some(Results {
+            title,
+            shared: self.shared(),
+            variants,
+            baselines,
+            figures,
+            comparisons,
+        }))
     }
 
     /// Each variant's job for each seed, with everything checked.
@@ -120,6 +128,20 @@ impl Sweep {
                 "`{}` names a policy, and so cannot name a variant",
                 taken.name
             )));
+        }
+        let policies: Vec<_> =
+            names().cloned().chain(T::baselines().into_iter().map(|named| named.name)).collect();
+        let scenarios: Vec<_> =
+            T::expand_scenarios(&self.file.evaluation.scenarios).into_iter().flatten().collect();
+        for comparison in &self.file.comparisons {
+            if let Some(name) = comparison.policies.iter().find(|name| !policies.contains(name)) {
+                return Err(Error::unknown("variant or policy", name, policies));
+            }
+            if let Some(name) =
+                comparison.scenarios.iter().find(|name| !scenarios.contains(&name.as_str()))
+            {
+                return Err(Error::unknown("evaluated scenario", name, scenarios));
+            }
         }
         let jobs = |variant: &Variant| {
             let changes = self.shared().then(variant.changes.clone());
@@ -241,7 +263,9 @@ impl Sweep {
                 };
                 (seed, title) = (worst, format!("{subject}: {kind}"));
             }
-            Ok(Figure { title, scenes: record(game, policies, seed)?, as_paths: request.paths })
+            let (scenes, charts) =
+                (record(game, policies, seed)?, policies[0].charts(game, first)?);
+            Ok(Figure { title, scenes, as_paths: request.paths, charts })
         })
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use marl_files::{TextError, quoted};
 
 use super::source::{Declared, Record, Result};
+use crate::dataset::checked_weight;
 
 pub(super) struct Arff<'a> {
     pub names: Vec<String>,
@@ -194,13 +195,9 @@ impl<'a> Line<'a> {
     fn take_weight(&mut self) -> Result<()> {
         self.weight = 1.0;
         if let [_, .., Token::Open, weight, Token::Close] = self.cells.as_slice() {
-            let number = weight.text().parse().ok().filter(|weight| (0.0..=1e15).contains(weight));
-            self.weight = number.ok_or_else(|| {
-                TextError::at(
-                    self.number,
-                    format!("the weight {} is not from 0 to 1e15", quoted(weight.text())),
-                )
-            })?;
+            let text = weight.text();
+            self.weight = checked_weight(text.parse().ok(), text)
+                .map_err(|problem| TextError::at(self.number, problem))?;
             self.cells.truncate(self.cells.len() - 3);
         }
         Ok(())
@@ -252,6 +249,13 @@ impl Record for Line<'_> {
         matches!(self.cells[column], Token::Bare("?"))
     }
 
+    fn number(&self, column: usize) -> Result<Option<f64>> {
+        Ok(match &self.arff.declared[column] {
+            Declared::Date(pattern) => date(self.text(column), pattern),
+            _ => self.text(column).parse().ok().filter(|number: &f64| number.is_finite()),
+        })
+    }
+
     fn weight(&self) -> f64 {
         self.weight
     }
@@ -275,12 +279,22 @@ pub(super) fn is_plain_date(pattern: &str) -> bool {
 
 /// A date as the number `yyyyMMdd.HHmmss`. Trees need only its order.
 pub(super) fn date(text: &str, pattern: &str) -> Option<f64> {
-    let pattern = pattern.replace("'T'", "T");
+    let pattern = if pattern.contains('\'') {
+        pattern.replace("'T'", "T").into()
+    } else {
+        Cow::from(pattern)
+    };
+    let fits = |(letter, wanted): (u8, u8)| {
+        if b"yMdHms".contains(&wanted) { letter.is_ascii_digit() } else { letter == wanted }
+    };
+    if text.len() != pattern.len() || !text.bytes().zip(pattern.bytes()).all(fits) {
+        return None;
+    }
     let field = |&(name, weight): &(&str, f64)| match pattern.find(name) {
         Some(start) => {
             Some(weight * f64::from(text.get(start..start + name.len())?.parse::<u16>().ok()?))
         }
         None => Some(0.0),
     };
-    DATE_FIELDS.iter().map(field).sum::<Option<f64>>().filter(|_| text.len() == pattern.len())
+    DATE_FIELDS.iter().map(field).sum()
 }

@@ -2,15 +2,18 @@
 
 use marl_files::{TextError, quoted};
 
-use super::arff;
 use super::source::{Declared, Record, Result, Source};
+use crate::dataset::checked_weight;
 use crate::table::{Labeller, NO_LABEL, Values};
 use crate::{Column, Dataset, MOST_ROWS, Table};
 
 /// 16 GB of numbers. A sparse file can claim them in far fewer bytes.
 const MOST_CELLS: usize = 2_000_000_000;
 /// In a column of numbers, in any case.
-const MISSING_WORDS: [&str; 4] = ["NA", "N/A", "#N/A", "NaN"];
+const MISSING_WORDS: [&str; 5] = ["NA", "N/A", "#N/A", "NaN", "null"];
+
+const FEW_WORDS: usize = 4;
+const MANY_NUMBERS: usize = 12;
 
 /// How a column is to be read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,7 +75,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn read(&mut self, source: &Source, row: &dyn Record) -> Result<()> {
+    fn read(&mut self, row: &dyn Record) -> Result<()> {
         let cell = row.text(self.column);
         if self.reading == Reading::Labels {
             let undeclared = || {
@@ -88,11 +91,7 @@ impl<'a> Reader<'a> {
             });
             return Ok(());
         }
-        let number = if let Declared::Date(pattern) = self.declared {
-            arff::date(cell, pattern)
-        } else {
-            source.number(cell)
-        };
+        let number = row.number(self.column)?;
         if number.is_none() && !row.is_missing(self.column) && !is_missing_word(cell) {
             if self.reading == Reading::Numbers {
                 let kind = if let Declared::Date(pattern) = self.declared {
@@ -104,6 +103,9 @@ impl<'a> Reader<'a> {
             }
             self.first_word = if self.words == 0 { self.numbers.len() } else { self.first_word };
             self.words += 1;
+            if self.labeller.labels.len() < FEW_WORDS {
+                self.labeller.code(cell);
+            }
         }
         self.numbers.push(number.unwrap_or(f64::NAN));
         Ok(())
@@ -112,7 +114,17 @@ impl<'a> Reader<'a> {
     /// Turns a column of mostly words into one of labels, which must then be read again.
     fn settle(&mut self, source: &'a Source) -> Result<bool> {
         let numbers = self.numbers.iter().filter(|number| !number.is_nan()).count();
-        if self.words > numbers {
+        // A few words among many different numbers stand in for missing ones, however often they come.
+        let distinct = || {
+            self.numbers
+                .iter()
+                .map(|number| number.to_bits())
+                .collect::<std::collections::HashSet<_>>()
+                .len()
+        };
+        if self.words > numbers
+            && (self.labeller.labels.len() == FEW_WORDS || distinct() <= MANY_NUMBERS)
+        {
             *self = Self::new(source, self.column, Reading::Labels);
             return Ok(true);
         }
@@ -120,7 +132,7 @@ impl<'a> Reader<'a> {
             let mut rows = 0..;
             source.for_each_row(|row| match rows.next() == Some(self.first_word) {
                 true => Err(row.error(self.column, format!(
-                    "{} is not a number, but {numbers} cells in this column are; correct it, or declare the column nominal",
+                    "{} is not a number, but {numbers} cells in this column are; correct it, or ignore the column or declare it nominal",
                     quoted(row.text(self.column))
                 ))),
                 false => Ok(()),
@@ -154,14 +166,8 @@ pub(super) fn read(
     let (mut weights, most_rows) = (Vec::new(), MOST_ROWS.min(MOST_CELLS / source.names.len()));
     source.for_each_row(|row| {
         let given = |column| {
-            let number =
-                source.number(row.text(column)).filter(|weight| (0.0..=1e15).contains(weight));
-            number.ok_or_else(|| {
-                row.error(
-                    column,
-                    format!("the weight {} is not from 0 to 1e15", quoted(row.text(column))),
-                )
-            })
+            checked_weight(row.number(column)?, row.text(column))
+                .map_err(|problem| row.error(column, problem))
         };
         weights.push(row.weight() * weight.map_or(Ok(1.0), given)?);
         if weights.len() > most_rows {
@@ -169,7 +175,7 @@ pub(super) fn read(
                 "there are over {most_rows} rows, the limit for so many columns"
             )));
         }
-        readers.iter_mut().try_for_each(|reader| reader.read(source, row))
+        readers.iter_mut().try_for_each(|reader| reader.read(row))
     })?;
 
     let mut again = Vec::new();
@@ -179,8 +185,7 @@ pub(super) fn read(
         }
     }
     if !again.is_empty() {
-        source
-            .for_each_row(|row| again.iter_mut().try_for_each(|reader| reader.read(source, row)))?;
+        source.for_each_row(|row| again.iter_mut().try_for_each(|reader| reader.read(row)))?;
     }
     let columns = readers.into_iter().map(|reader| reader.finish(source)).collect();
     Ok(Columns { columns, weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights) })

@@ -75,7 +75,7 @@ impl TableFile {
                 columns_for(source, forest.attributes(), Some(forest.class_name()), weight)?;
             let mut class = read.columns.pop().expect("the class was asked for");
             if !forest.classes().iter().any(|label| columns::is_missing_word(label)) {
-                suspects::tidy_class(&mut class, source);
+                suspects::merge_numbers(&mut class);
             }
             Ok((read.with_class(class)?, notes))
         })

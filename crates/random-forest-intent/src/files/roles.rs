@@ -6,9 +6,13 @@ use marl_files::{TextError, quoted};
 
 use super::columns::{self, Columns, Reading};
 use super::source::{Declared, Result, Source};
+use super::suspects::Doubt;
 use super::{Notes, arff, suspects};
 use crate::table::Names;
 use crate::{Attribute, Column, Dataset};
+
+const NO_HEADER: &str =
+    "this first row looks like data; add a header above it, or if it is one, name the class";
 
 /// Which of a file's columns are what, by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -67,25 +71,39 @@ impl Roles {
         if class_column.len() == 0 {
             return Err(source.header_error("there are no rows below this line".into()));
         }
-        let is_declared =
-            nominal.contains(&class) || matches!(source.declared[class], Declared::Nominal(_));
-        if !is_declared && let Some(why) = suspects::tidy_class(&mut class_column, source) {
-            let advice = "name another column as the class, or declare this one nominal";
-            return Err(TextError::new(format!(
-                "the class {} {why}; {advice}",
-                quoted(&class_column.name)
-            )));
+        if !matches!(source.declared[class], Declared::Nominal(_)) {
+            self.check_class(source, &mut class_column, nominal.contains(&class))?;
         }
 
         // A lone attribute is all that the user can have meant.
         let (is_lone, mut sources) = (columns.len() == 1, wanted.iter().map(|wanted| wanted.0));
-        columns.retain(|values| {
+        let mut remarks = Vec::from_iter(suspects::label_note(&class_column, true));
+        columns.retain_mut(|values| {
             let column = sources.next().unwrap_or_default();
-            let is_trusted = is_lone || kept.contains(&column) || nominal.contains(&column);
-            let why =
-                if is_trusted { None } else { suspects::why_an_id(values, source.heading(column)) };
-            why.map(|why| leave_out(column, why)).is_none()
+            let is_csv = source.declared[column] == Declared::Unknown;
+            if is_csv {
+                suspects::merge_numbers(values);
+                remarks.extend(suspects::label_note(values, false));
+            }
+            let doubt = match is_csv && values.missing() == values.len() {
+                _ if kept.contains(&column) || nominal.contains(&column) => None,
+                true => Some(Doubt::Sure("it is empty")),
+                false => suspects::id_doubt(values, source.heading(column)),
+            };
+            match doubt {
+                Some(Doubt::Sure(why)) if !is_lone => {
+                    leave_out(column, why);
+                    return false;
+                }
+                Some(Doubt::Sure(why) | Doubt::Maybe(why)) => remarks.push(format!(
+                    "The column {} is learned from, but {why}.",
+                    quoted(&values.name)
+                )),
+                None => {}
+            }
+            true
         });
+        notes.extend(remarks);
         if columns.is_empty() {
             let problem = format!(
                 "there is no column to predict {} from. {}",
@@ -96,11 +114,31 @@ impl Roles {
         }
         Ok((Columns { columns, weights }.with_class(class_column)?, notes))
     }
+
+    fn check_class(&self, source: &Source, class: &mut Column, is_nominal: bool) -> Result<()> {
+        suspects::merge_numbers(class);
+        if self.class.is_none() && class.labels().is_some_and(|labels| labels.contains(&class.name))
+        {
+            return Err(source.header_error(NO_HEADER.into()));
+        }
+        let Some(why) = suspects::why_not_a_class(class).filter(|_| !is_nominal) else {
+            return Ok(());
+        };
+        let likely = Names::new(&source.names)
+            .find("class")
+            .map(|column| &source.names[column])
+            .filter(|name| **name != class.name);
+        let example = likely.map(|name| format!(", such as {}", quoted(name))).unwrap_or_default();
+        let advice =
+            format!("name another column as the class{example}, or declare this one nominal");
+        Err(TextError::new(format!("the class {} {why}; {advice}", quoted(&class.name))))
+    }
 }
 
 /// Refuses a CSV that starts with data, which would lose its first row. Columns may be numbered.
 fn check_header(source: &Source) -> Result<()> {
-    let numbers: Vec<_> = source.names.iter().filter_map(|name| source.number(name)).collect();
+    let numbers: Vec<_> =
+        source.names.iter().filter_map(|name| marl_files::any_number(name)).collect();
     let counts_up = numbers.len() > 2 && numbers.windows(2).all(|pair| pair[1] == pair[0] + 1.0);
     if source.declared[0] != Declared::Unknown
         || 2 * numbers.len() < source.names.len()
@@ -108,10 +146,7 @@ fn check_header(source: &Source) -> Result<()> {
     {
         return Ok(());
     }
-    Err(source.header_error(
-        "this first row holds numbers; add a header above it, or if it is one, name the class"
-            .into(),
-    ))
+    Err(source.header_error(NO_HEADER.into()))
 }
 
 fn finder<'a>(source: &'a Source) -> impl Fn(&str) -> Result<usize> + 'a {

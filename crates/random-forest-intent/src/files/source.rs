@@ -2,7 +2,10 @@
 
 use marl_files::{Row, Sheet, TextError};
 
-use super::arff::Arff;
+use super::arff::{self, Arff};
+
+const ISO_DATES: [&str; 4] =
+    ["yyyy-MM-dd", "yyyy-MM-dd HH:mm", "yyyy-MM-dd HH:mm:ss", "yyyy-MM-ddTHH:mm:ss"];
 
 pub(super) type Result<T> = std::result::Result<T, TextError>;
 
@@ -26,6 +29,9 @@ pub(super) trait Record {
 
     fn is_missing(&self, column: usize) -> bool;
 
+    /// The cell's finite number, if it is one.
+    fn number(&self, column: usize) -> Result<Option<f64>>;
+
     fn weight(&self) -> f64 {
         1.0
     }
@@ -40,6 +46,11 @@ impl Record for Row<'_> {
 
     fn is_missing(&self, column: usize) -> bool {
         matches!(self.cell(column), "" | "?")
+    }
+
+    fn number(&self, column: usize) -> Result<Option<f64>> {
+        let date = || ISO_DATES.iter().find_map(|pattern| arff::date(self.cell(column), pattern));
+        Ok(self.try_number(column)?.or_else(date))
     }
 
     fn error(&self, column: usize, problem: String) -> TextError {
@@ -80,7 +91,11 @@ impl<'a> Source<'a> {
             );
         }
         if let Some(name) = source.names.iter().find(|&name| !seen.insert(name)) {
-            return Err(source.header_error("two columns have this name".into()).in_column(name));
+            return Err(source
+                .header_error(
+                    "two columns have this name; if this row is data, add a header".into(),
+                )
+                .in_column(name));
         }
         Ok(source)
     }
@@ -97,15 +112,6 @@ impl<'a> Source<'a> {
         match &self.format {
             Format::Csv(sheet) => sheet.header_error(problem),
             Format::Arff(arff) => TextError::at(arff.data_line, problem),
-        }
-    }
-
-    /// The finite number that a cell spells.
-    #[inline]
-    pub fn number(&self, cell: &str) -> Option<f64> {
-        match &self.format {
-            Format::Csv(sheet) => sheet.number(cell),
-            Format::Arff(_) => cell.parse().ok().filter(|number: &f64| number.is_finite()),
         }
     }
 

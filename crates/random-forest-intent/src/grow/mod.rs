@@ -58,6 +58,14 @@ impl<'a> Nursery<'a> {
         self.grow_with(thresholds::instructions(), numbers)
     }
 
+    fn most_bins(&self, rows: usize) -> usize {
+        let is_thrifty =
+            self.data.rows() > LARGE_TABLE && self.settings.thresholds < usize::from(Rank::MAX);
+        let affordable =
+            if is_thrifty { (rows / ROWS_PER_THRESHOLD).max(SMALL_NODE) } else { usize::MAX };
+        affordable.min(self.settings.thresholds + 1)
+    }
+
     fn grow_with(&self, instructions: Arch, numbers: Range<usize>) -> Vec<Tree> {
         let grow = |grower: &mut Grower, number| instructions.dispatch(Growth { grower, number });
         numbers.into_par_iter().map_init(|| Grower::new(self), grow).collect()
@@ -129,7 +137,17 @@ impl<'a> Grower<'a> {
             let may_split = self.tally.classes.len() > 1
                 && self.tally.total >= settings.min_split as f32
                 && Some(depth) != settings.max_depth;
-            let split = if may_split { self.best_split(simd, start, &mut rng) } else { None };
+            // Coarse bins may hide the only split, so a large node looks again before it gives up.
+            let (rows, mut split) = (self.partition.samples.len() - start, None);
+            let most_bins = self.nursery.most_bins(rows);
+            for most_bins in [most_bins, usize::from(Rank::MAX)]
+                .into_iter()
+                .take(if rows > SMALL_NODE { 2 } else { 1 })
+            {
+                if may_split && split.is_none() {
+                    split = self.best_split(simd, start, most_bins, &mut rng);
+                }
+            }
             let children = match split {
                 Some(Split { column, cut: Some(cut), .. }) => {
                     let ranks = self.partition.at_rank(start, &self.chosen, cut, &mut rng);
@@ -187,19 +205,18 @@ impl<'a> Grower<'a> {
 
     /// The best of the drawn attributes; if none of them gains, the first further one that does.
     #[inline(always)]
-    fn best_split(&mut self, simd: impl Simd, start: usize, rng: &mut Rng) -> Option<Split> {
-        let Nursery { data, settings, table, drawn, .. } = self.nursery;
+    fn best_split(
+        &mut self,
+        simd: impl Simd,
+        start: usize,
+        most_bins: usize,
+        rng: &mut Rng,
+    ) -> Option<Split> {
+        let Nursery { settings, table, drawn, .. } = self.nursery;
         let (samples, tally, criterion) =
             (&self.partition.samples[start..], &self.tally, settings.criterion);
         let node = Node { table, samples, tally, criterion };
         let (impurity, mut best) = (tally.impurity(criterion), None::<Split>);
-        let is_thrifty = data.rows() > LARGE_TABLE && settings.thresholds < usize::from(Rank::MAX);
-        let affordable = if is_thrifty {
-            (samples.len() / ROWS_PER_THRESHOLD).max(SMALL_NODE)
-        } else {
-            usize::MAX
-        };
-        let most_bins = affordable.min(settings.thresholds + 1);
 
         let mut next = 0;
         while next < self.columns.len() && (next < *drawn || best.is_none()) {

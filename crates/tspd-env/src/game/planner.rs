@@ -53,9 +53,8 @@ pub(crate) struct Searcher {
 
 impl Policy<TspdGame> for Searcher {
     fn act(&mut self, turn: &mut Turn<TspdGame>) -> Result<()> {
-        const ATTEMPTS_PER_STOP: u64 = 200;
         let solve = |instance: &Arc<Instance>| {
-            let search = Search::iterations(ATTEMPTS_PER_STOP * instance.stops().len() as u64);
+            let search = Search::quick(instance);
             let instance = if self.flies {
                 instance
             } else {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use burn::prelude::*;
 use marl_core::run::Learner;
 use marl_core::settings::Section;
-use marl_core::weights::{Trained, TrainedState, download};
+use marl_core::weights::{Trained, TrainedState, annealed, download};
 use marl_core::{Result, Rng};
 use marl_kernels::{clip_gradients, gradients, sum_gradients};
 use rand::{RngExt, SeedableRng};
@@ -180,13 +180,11 @@ impl<const LSTM: bool> Learner for Trainer<LSTM> {
         let TrainerSettings { imitation, reinforce, .. } = &self.settings;
         let imitates = steps < imitation.steps;
         let (batch, rate, share) = match imitates {
-            true => {
-                (imitation.batch, imitation.learning_rate, steps as f64 / imitation.steps as f64)
-            }
+            true => (imitation.batch, imitation.learning_rate, annealed(steps, imitation.steps)),
             false => (
                 reinforce.batch,
                 reinforce.learning_rate,
-                (steps - imitation.steps) as f64 / reinforce.steps as f64,
+                annealed(steps - imitation.steps, reinforce.steps),
             ),
         };
         let count = (batch * self.task.nodes).div_ceil(task.nodes);
@@ -197,7 +195,7 @@ impl<const LSTM: bool> Learner for Trainer<LSTM> {
         let (gradients, measures) =
             parts.into_iter().map(|part| (part.gradients, part.measure)).unzip();
         let warmup = ((updates + 1) as f64 / WARMUP_UPDATES).min(1.0);
-        self.network.set_learning_rate(rate * warmup * (1.0 - 0.95 * share.min(1.0)));
+        self.network.set_learning_rate(rate * warmup * share);
         self.network
             .step(clip_gradients(sum_gradients(gradients), self.settings.gradient_limit as f32));
 

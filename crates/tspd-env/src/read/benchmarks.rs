@@ -11,11 +11,15 @@ const MOST_UNSCALED: usize = 40;
 
 /// Whether a text starts as one of these formats does.
 pub(super) fn is_benchmark(text: &str) -> bool {
-    lines(text).next().is_some_and(|line| {
-        let start = line.text.to_ascii_uppercase();
-        let is_marked = ["/*", "#MAXFLY", "#NOVISIT"].iter().any(|mark| start.starts_with(mark));
-        is_marked || line.words().take(2).all(|word| word.parse::<f64>().is_ok())
-    })
+    let is_marked = |line: Line| {
+        ["/*", "#MAXFLY", "#NOVISIT"]
+            .iter()
+            .any(|mark| line.text.to_ascii_uppercase().starts_with(mark))
+    };
+    let is_numeric =
+        |line: Line| line.words().next().is_some_and(|word| word.parse::<f64>().is_ok());
+    lines(text).take(2).any(is_marked)
+        || (lines(text).next().is_some() && lines(text).take(2).all(is_numeric))
 }
 
 pub(super) fn parse(text: &str) -> Result<Contents> {
@@ -32,7 +36,7 @@ pub(super) fn parse(text: &str) -> Result<Contents> {
         }
         (1, [count, rows @ ..]) => {
             let mut stops = named_points(*count, rows)?;
-            contents.notes.push("Poikonen's rules apply: each leg's time is rounded down.".into());
+            contents.notes.push("This is Poikonen's format, which brings its own rules.".into());
             if stops.len() > MOST_UNSCALED {
                 stops.iter_mut().for_each(|stop| stop.point = stop.point.map(|x| 100.0 * x));
                 contents.notes.push(format!(

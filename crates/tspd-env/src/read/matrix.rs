@@ -34,8 +34,24 @@ pub(super) fn parse(text: &str, stops: &[Stop], unit: Option<&str>) -> Result<Ve
 
     let sheet = Sheet::parse(text)?;
     let header = sheet.header();
-    let is_list = header.len() == 3 && key(&header[0]) == "from" && key(&header[1]) == "to";
-    let minutes = minutes_in_unit(&sheet, &header[if is_list { 2 } else { 0 }], unit)?;
+    let column_of =
+        |names: [&str; 2]| header.iter().position(|heading| names.contains(&key(heading).as_str()));
+    let list = column_of(["from", "origin"]).zip(column_of(["to", "destination"])).and_then(
+        |(from, to)| {
+            let others = (0..header.len()).filter(|column| ![from, to].contains(column));
+            let timed = others
+                .clone()
+                .find(|&column| matches!(Dimension::Time.unit_in(&header[column]), Ok(Some(_))));
+            Some([from, to, timed.or(others.min())?])
+        },
+    );
+    let (is_list, [start, end, timed]) = (list.is_some(), list.unwrap_or_default());
+    let minutes = minutes_in_unit(&sheet, &header[timed], unit)?;
+    if !is_list && key(&header[0]).starts_with("tofrom") {
+        return Err(sheet.header_error(
+            "the rows must be where the truck starts, and the columns where it ends",
+        ));
+    }
     let targets: Vec<_> = header.iter().skip(1).map(|name| number_of(name)).collect();
     if let Some(stop) = (0..count).find(|&stop| !is_list && !targets.contains(&Some(stop))) {
         return Err(sheet.header_error(format!(
@@ -59,9 +75,9 @@ pub(super) fn parse(text: &str, stops: &[Stop], unit: Option<&str>) -> Result<Ve
         let is_first = std::mem::replace(&mut times[from * count + to], time).is_nan();
         is_first.then_some(()).ok_or_else(|| row.error(column, "this leg has a time already"))
     };
-    sheet.for_each_row(|row| match number_of(row.cell(0)) {
+    sheet.for_each_row(|row| match number_of(row.cell(start)) {
         Some(from) if is_list => {
-            number_of(row.cell(1)).map_or(Ok(()), |to| enter(row, 2, from, to))
+            number_of(row.cell(end)).map_or(Ok(()), |to| enter(row, timed, from, to))
         }
         Some(from) => (1..)
             .zip(&targets)
@@ -71,7 +87,9 @@ pub(super) fn parse(text: &str, stops: &[Stop], unit: Option<&str>) -> Result<Ve
     times.iter_mut().step_by(count + 1).for_each(|time| *time = 0.0);
     if let Some(gap) = times.iter().position(|time| time.is_nan()) {
         let [from, to] = [gap / count, gap % count].map(|stop| quoted(&stops[stop].name));
-        return Err(TextError::new(format!("there is no time from {from} to {to}")));
+        return Err(TextError::new(format!(
+            "there is no time from {from} to {to}; is there a row with that name?"
+        )));
     }
     Ok(times)
 }
@@ -82,7 +100,7 @@ fn minutes_in_unit(sheet: &Sheet, heading: &str, given: Option<&str>) -> Result<
         |name| TextError::new(format!("the matrix's unit is {}, not {choices}", quoted(name)));
     let given =
         given.map(|name| Dimension::Time.unit(name).ok_or_else(|| unknown(name))).transpose()?;
-    match (given, Dimension::Time.unit_in(heading)) {
+    match (given, Dimension::Time.unit_in(heading).map_err(|problem| sheet.header_error(problem))?) {
         (Some(given), Some(stated)) if given != stated => {
             Err(sheet.header_error(format!("{} is another unit than the one given", quoted(heading))))
         }

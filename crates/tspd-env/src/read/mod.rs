@@ -71,15 +71,25 @@ pub fn read(path: &Path, options: &Options) -> Result<Contents> {
     Ok(Contents { instances: instances.into_iter().map(complete).collect::<Result<_>>()?, notes })
 }
 
+/// A tour in a file.
+#[derive(Clone, Debug, PartialEq, serde::Deserialize)]
+pub struct SavedTour {
+    /// Its operations.
+    #[serde(flatten)]
+    pub tour: Tour,
+    /// The names of the stops that it was made for, if the file has them.
+    pub names: Option<Vec<String>>,
+}
+
 /// Reads JSON objects that have a [`Tour`]'s `operations`, or one solution in the format of Agatz.
-pub fn read_tours(path: &Path) -> Result<Vec<Tour>> {
+pub fn read_tours(path: &Path) -> Result<Vec<SavedTour>> {
     let text = read_text(path, MOST_MEGABYTES)?;
     let tours = match text.trim_start().starts_with('{') {
         true => serde_json::Deserializer::from_str(&text)
             .into_iter()
             .map(|tour| tour.map_err(TextError::new))
             .collect(),
-        false => benchmarks::parse_tour(&text).map(|tour| vec![tour]),
+        false => benchmarks::parse_tour(&text).map(|tour| vec![SavedTour { tour, names: None }]),
     };
     Ok(tours.map_err(|error| error.in_file(path))?)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use marl_files::quoted;
 
 use crate::units::Dimension::{Length, Speed, Time};
-use crate::{Amount, Error, Instance, Result, Rules, TruckMetric, Units};
+use crate::{Amount, Error, Instance, Result, Rules, Stop, TruckMetric, Units};
 
 /// Settings for [`read`](super::read). Whatever is `None` stays as the file has it; see [`Rules`].
 ///
@@ -40,6 +40,23 @@ pub struct Options {
 }
 
 impl Options {
+    /// The stop that is named as the depot, if one is.
+    pub(super) fn depot_among(&self, stops: &[Stop]) -> Result<Option<usize>> {
+        let Some(name) = self.depot.as_deref().map(str::trim) else { return Ok(None) };
+        let mut found =
+            (0..stops.len()).filter(|&stop| stops[stop].name.to_lowercase() == name.to_lowercase());
+        match (found.next(), found.next()) {
+            (Some(depot), None) => Ok(Some(depot)),
+            (first, _) => {
+                let how_many = if first.is_some() { "more than one stop is" } else { "no stop is" };
+                Err(Error::Instance(format!(
+                    "the depot is to be {}, but {how_many} called so",
+                    quoted(name)
+                )))
+            }
+        }
+    }
+
     pub(super) fn apply(&self, mut instance: Instance) -> Result<Instance> {
         let (old, units) = (*instance.rules(), instance.units());
         let measure = |amount: &Option<Amount>, name, dimension| {
@@ -67,18 +84,7 @@ impl Options {
             loops: self.loops.unwrap_or(old.loops),
             revisits: self.revisits.unwrap_or(old.revisits),
         };
-        if let Some(name) = &self.depot {
-            let is_it = |stop: &usize| {
-                instance.stops()[*stop].name.to_lowercase() == name.trim().to_lowercase()
-            };
-            let found: Vec<_> = (0..instance.stops().len()).filter(is_it).collect();
-            let &[depot] = found.as_slice() else {
-                return Err(Error::Instance(format!(
-                    "{} stops are called {}, but the depot must be one",
-                    found.len(),
-                    quoted(name)
-                )));
-            };
+        if let Some(depot) = self.depot_among(instance.stops())? {
             instance = instance.with_depot(depot)?;
         }
         let conflict = match self.truck_times {

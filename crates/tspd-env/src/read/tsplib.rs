@@ -9,9 +9,10 @@ use super::words::{Line, Result, lines};
 use crate::{Instance, MOST_STOPS, Point, Space, Stop};
 
 pub(super) fn is_tsplib(text: &str) -> bool {
-    lines(text)
-        .take(100)
-        .any(|line| keyword(line).0 == "DIMENSION" || keyword(line).0 == "NODE_COORD_SECTION")
+    let mut keywords = lines(text).take(100).map(keyword);
+    keywords.any(|(key, value)| {
+        (key == "DIMENSION" && value.parse::<f64>().is_ok()) || key == "NODE_COORD_SECTION"
+    })
 }
 
 /// A line's keyword in capitals, and its value.

@@ -64,6 +64,11 @@ impl Search {
         Self { limit: Limit::Iterations(iterations), seed: 0 }
     }
 
+    /// A quick search, of 200 attempts for each stop.
+    pub fn quick(instance: &Instance) -> Self {
+        Self::iterations(200 * instance.stops().len() as u64)
+    }
+
     /// Searches until the limit. It fails only if that is out of range.
     pub fn solve(&self, instance: &Instance) -> Result<Solution> {
         self.solve_with(instance, |_| ControlFlow::Continue(()))

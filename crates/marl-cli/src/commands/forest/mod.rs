@@ -79,10 +79,11 @@ fn noted<T>((value, notes): (T, Notes)) -> T {
 }
 
 fn read(learning: &Learning) -> Result<Dataset> {
-    let (data, notes) = TableFile::open(&learning.file)?.dataset(&learning.roles())?;
-    notes.iter().for_each(|note| eprintln!("{note}"));
-    if !notes.is_empty() {
-        eprintln!("--keep COLUMN learns from a column that only looks like an id.");
+    let read = TableFile::open(&learning.file)?.dataset(&learning.roles())?;
+    let has_id = read.1.iter().any(|note| note.ends_with("like an id."));
+    let data = noted(read);
+    if has_id {
+        eprintln!("--keep COLUMN or --ignore COLUMN decides that for a column.");
     }
     Ok(data)
 }
@@ -121,6 +122,15 @@ fn train(learning: &Learning, out: &Path, part: Option<[usize; 2]>, size: &Size)
     forest.save(out)?;
     let out_of_bag = forest.out_of_bag(&data)?;
     let (accuracy, scored) = (out_of_bag.accuracy(), out_of_bag.rows());
+    let mut classes = data.class_counts().into_iter().enumerate();
+    if let Some((class, _)) = classes
+        .find(|&(class, rows)| 2 * out_of_bag.rows_of(class) < rows && 2 * scored > data.rows())
+    {
+        eprintln!(
+            "Most rows of {} were in every bag, so the out-of-bag figure leaves them out; use `marl forest cv`.",
+            marl_files::quoted(&data.classes()[class])
+        );
+    }
     if size.json {
         let object = json!({ "rows": data.rows(), "fit_seconds": seconds, "oob_accuracy": accuracy, "oob_rows": scored, "rows_left_out": data.rows_left_out() });
         return Ok(writeln!(io::stdout(), "{object}")?);
@@ -162,8 +172,14 @@ fn importance(forest: &Forest, data: Option<&Dataset>, seed: u64, as_json: bool)
     let mut rows = ranked.into_iter().map(|at| {
         (&forest.attributes()[at].name, impurity[at], permutation.as_ref().map(|all| all[at]))
     });
+    let is_out_of_bag = data.map(|data| forest.was_grown_on(data));
+    if is_out_of_bag == Some(false) {
+        eprintln!(
+            "This is not the training file with its order and weights, so its rows count as new. If they are not, the permutation figures are too high."
+        );
+    }
     if as_json {
-        let object = |(name, impurity, permutation)| json!({ "attribute": name, "impurity": impurity, "permutation": permutation });
+        let object = |(name, impurity, permutation)| json!({ "attribute": name, "impurity": impurity, "permutation": permutation, "out_of_bag": is_out_of_bag });
         return Ok(rows.try_for_each(|row| writeln!(io::stdout(), "{}", object(row)))?);
     }
     Ok(marl_cli::print_table(&Table {

@@ -1,0 +1,120 @@
+//! Where an episode starts: on a generated grid, or on a map.
+
+use std::path::Path;
+
+use marl_core::{Error, Result, Rng};
+use marl_files::TextError;
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use crate::{Cell, Grid, Neighbours, Trip};
+
+/// A map with the trips on it.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Atlas {
+    pub grid: Grid,
+    trips: Vec<Trip>,
+    /// The free cells from which any move leads on, if there are no trips.
+    starts: Vec<Cell>,
+}
+
+impl Atlas {
+    pub fn read(map: &Path, trips: Option<&Path>, neighbours: Neighbours) -> Result<Self> {
+        let grid = Grid::read(map)?;
+        let Some(path) = trips else {
+            let cells = (0..grid.cells()).map(|index| grid.cell(index));
+            let starts: Vec<_> = cells
+                .filter(|&cell| {
+                    grid.is_free(cell) && neighbours.moves().any(|step| grid.allows(cell, step))
+                })
+                .collect();
+            if starts.is_empty() {
+                return Err(TextError::new("no goal can be reached from any cell of this map")
+                    .in_file(map)
+                    .into());
+            }
+            return Ok(Self { grid, trips: Vec::new(), starts });
+        };
+        let mut trips = grid.read_trips(path)?;
+        trips.retain(|trip| trip.start != trip.goal);
+        let fault = |error: TextError| Error::from(error.in_file(path));
+        if trips.is_empty() {
+            return Err(fault(TextError::new("there is no trip between two different cells")));
+        }
+        let regions = regions(&grid, neighbours);
+        let is_cut_off = |trip: &&Trip| {
+            regions[grid.index(trip.start)] != regions[grid.index(trip.goal)]
+                && !grid.connects(trip.start, trip.goal, neighbours)
+        };
+        if let Some(Trip { line, start, goal, .. }) = trips.iter().find(is_cut_off) {
+            return Err(fault(TextError::at(
+                *line,
+                format!("the goal {goal:?} cannot be reached from the start {start:?}"),
+            )));
+        }
+        Ok(Self { grid, trips, starts: Vec::new() })
+    }
+
+    /// A start and a goal, and the shortest length between them, or near it.
+    pub fn draw(&self, neighbours: Neighbours, rng: &mut Rng) -> ([Cell; 2], f64) {
+        if let Some(&Trip { start, goal, length, .. }) = self.trips.choose(rng) {
+            return ([start, goal], length);
+        }
+        let start = self.starts[rng.random_range(..self.starts.len())];
+        let reached = self.grid.reachable(start, neighbours, |_| false);
+        let goal = reached[rng.random_range(1..reached.len())];
+        ([start, goal], self.grid.shortest_length(start, goal, neighbours).unwrap_or_default())
+    }
+}
+
+/// A number for each free cell, shared by those that can all reach each other.
+fn regions(grid: &Grid, neighbours: Neighbours) -> Vec<u32> {
+    let mut regions = vec![u32::MAX; grid.cells()];
+    for first in (0..grid.cells()).filter(|&index| grid.is_free(grid.cell(index))) {
+        let mut waiting = vec![first];
+        while let Some(index) = waiting.pop() {
+            if regions[index] == u32::MAX {
+                regions[index] = first as u32;
+                let cell = grid.cell(index);
+                let steps = neighbours
+                    .moves()
+                    .filter(|&step| grid.allows(cell, step))
+                    .map(|step| (crate::grid::moved(cell, step), step));
+                waiting.extend(
+                    steps
+                        .filter(|&(target, step)| grid.allows(target, step.map(|along| -along)))
+                        .map(|(target, _)| grid.index(target)),
+                );
+            }
+        }
+    }
+    regions
+}
+
+/// Blocks a share of the cells at random, and draws a start and a goal, all again until they connect.
+pub(crate) fn generate(
+    grid: &mut Grid,
+    share: f64,
+    neighbours: Neighbours,
+    rng: &mut Rng,
+) -> [Cell; 2] {
+    let cells = grid.cells();
+    let blocked = ((share * cells as f64).round() as usize).min(cells - 2);
+    loop {
+        let start = rng.random_range(..cells);
+        let ends =
+            [start, (start + rng.random_range(1..cells)) % cells].map(|index| grid.cell(index));
+        grid.clear();
+        let mut left = blocked;
+        while left > 0 {
+            let cell = grid.cell(rng.random_range(..cells as u32) as usize);
+            if grid.is_free(cell) && !ends.contains(&cell) {
+                grid.set_blocked(cell, true);
+                left -= 1;
+            }
+        }
+        if grid.connects(ends[0], ends[1], neighbours) {
+            return ends;
+        }
+    }
+}

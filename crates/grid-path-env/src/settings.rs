@@ -1,0 +1,216 @@
+//! The task `grid`, with every rule as a setting.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use marl_core::settings::{Section, within};
+use marl_core::{Contender, Error, Result, Scenario, Task};
+use serde::{Deserialize, Serialize};
+
+use crate::layout::Atlas;
+use crate::{GridGame, LONGEST_SIDE, Neighbours, Planner, View};
+
+/// Above this, a random start and goal on a large grid hardly ever connect.
+const MOST_BLOCKED: f64 = 0.4;
+/// The paper's view has an input for each cell.
+const MOST_CELLS_SEEN: usize = 1 << 16;
+
+const FLIP_RATES: [&str; 11] =
+    ["0.00", "0.02", "0.04", "0.06", "0.08", "0.10", "0.12", "0.14", "0.16", "0.18", "0.20"];
+
+/// The task `grid`. See the [crate's example](crate).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GridPath {
+    /// The side of a generated grid. Default 8.
+    pub size: u16,
+    /// The share of its cells that start blocked. Default 0.2.
+    pub blocked_share: f64,
+    /// A Moving AI `.map` file to play on instead, unless empty.
+    pub map: String,
+    /// A `.scen` file of trips on that map. If empty, starts and goals are random.
+    pub trips: String,
+    /// Default 4.
+    pub neighbours: Neighbours,
+    /// The chance that a cell flips in a step. Default 0.1.
+    pub p_flip: f64,
+    /// The episode is truncated here. The default, 0, means 50 for each 8 cells of the mean side, and
+    /// on a map at least 4 times the shortest length.
+    pub max_steps: u32,
+    /// What the agent sees.
+    pub view: View,
+    /// What an episode costs.
+    pub costs: Costs,
+    /// What differs in training.
+    pub training: Training,
+    /// The files, once read. Leave it at its default.
+    #[serde(skip)]
+    pub loaded: Loaded,
+}
+
+/// The `game.costs` table.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Costs {
+    /// For each unit of length moved. Default 2.
+    pub moving: f64,
+    /// For each step beyond the fewest that an empty grid would take. Default 1.
+    pub delay: f64,
+    /// For each move that fails. Default 10.
+    pub collision: f64,
+    /// For not reaching the goal. Default 100.
+    pub failure: f64,
+}
+
+/// The `game.training` table. Evaluation never uses it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    /// Each episode takes one of these flip rates at random. If empty, `p_flip`.
+    pub p_flips: Vec<f64>,
+    /// Likewise for the side of a generated grid, in the centred view.
+    pub sizes: Vec<u16>,
+    /// And for the share of its cells that start blocked.
+    pub blocked_shares: Vec<f64>,
+    /// Whether rewards are shaped: in tenths, with progress paid back, and a collision's chance charged
+    /// in place of the collision.
+    pub shaped: bool,
+    /// Added to the cost of failing, to trade cost for success.
+    pub extra_failure: f64,
+}
+
+/// A [`GridPath`]'s map and trips, kept so that they are read once.
+#[derive(Clone, Debug, Default)]
+pub struct Loaded(Arc<Mutex<Option<(Key, Arc<Atlas>)>>>);
+
+type Key = (String, String, Neighbours);
+
+impl PartialEq for Loaded {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Default for GridPath {
+    fn default() -> Self {
+        Self {
+            size: 8,
+            blocked_share: 0.2,
+            map: String::new(),
+            trips: String::new(),
+            neighbours: Neighbours::Four,
+            p_flip: 0.1,
+            max_steps: 0,
+            view: View::Centred,
+            costs: Costs { moving: 2.0, delay: 1.0, collision: 10.0, failure: 100.0 },
+            training: Training::default(),
+            loaded: Loaded::default(),
+        }
+    }
+}
+
+impl GridPath {
+    /// The planners: `rrt`, `replan` and `wait-aware`.
+    pub fn planners() -> Vec<Contender<GridGame>> {
+        let planners = [
+            ("rrt", Planner::rrt()),
+            ("replan", Planner::replan()),
+            ("wait-aware", Planner::wait_aware()),
+        ];
+        planners.map(|(name, planner)| Contender::new(name, planner)).into()
+    }
+
+    fn atlas(&self) -> Result<Option<Arc<Atlas>>> {
+        if self.map.is_empty() {
+            return Ok(None);
+        }
+        let key = (self.map.clone(), self.trips.clone(), self.neighbours);
+        let mut loaded = self.loaded.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if loaded.as_ref().is_none_or(|(old, _)| *old != key) {
+            let trips = (!self.trips.is_empty()).then(|| Path::new(&self.trips));
+            *loaded =
+                Some((key, Arc::new(Atlas::read(self.map.as_ref(), trips, self.neighbours)?)));
+        }
+        Ok(loaded.as_ref().map(|(_, atlas)| atlas.clone()))
+    }
+
+    fn build(&self, training: Training) -> GridGame {
+        GridGame::new(
+            Self { training, ..self.clone() },
+            self.atlas().expect("the settings were checked"),
+        )
+    }
+}
+
+impl Section for GridPath {
+    fn check(&self) -> Result<()> {
+        within("game.size", self.size, 2..=LONGEST_SIDE)?;
+        within("game.blocked_share", self.blocked_share, 0.0..=MOST_BLOCKED)?;
+        within("game.p_flip", self.p_flip, 0.0..=1.0)?;
+        within("game.max_steps", self.max_steps, ..=900_000)?;
+        let (Costs { moving, delay, collision, failure }, training) = (self.costs, &self.training);
+        for (name, cost) in [
+            ("costs.moving", moving),
+            ("costs.delay", delay),
+            ("costs.collision", collision),
+            ("costs.failure", failure),
+            ("training.extra_failure", training.extra_failure),
+        ] {
+            within(&format!("game.{name}"), cost, 0.0..=1e9)?;
+        }
+        training
+            .p_flips
+            .iter()
+            .try_for_each(|&rate| within("game.training.p_flips", rate, 0.0..=1.0))?;
+        training
+            .sizes
+            .iter()
+            .try_for_each(|&size| within("game.training.sizes", size, 2..=LONGEST_SIDE))?;
+        training.blocked_shares.iter().try_for_each(|&share| {
+            within("game.training.blocked_shares", share, 0.0..=MOST_BLOCKED)
+        })?;
+        if self.map.is_empty() && !self.trips.is_empty() {
+            return Err(Error::Setting("`game.trips` needs a `game.map`".into()));
+        }
+        let cells = self.atlas()?.map_or(usize::from(self.size).pow(2), |atlas| atlas.grid.cells());
+        if self.view == View::Whole {
+            within("the number of cells in the `whole` view", cells, ..=MOST_CELLS_SEEN)?;
+            within(
+                "in the `whole` view, the length of game.training.sizes",
+                training.sizes.len(),
+                ..=0,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Task for GridPath {
+    const NAME: &'static str = "grid";
+    type Game = GridGame;
+
+    fn game(&self) -> GridGame {
+        self.build(Training::default())
+    }
+
+    fn training_game(&self) -> GridGame {
+        self.build(self.training.clone())
+    }
+
+    fn scenarios() -> Vec<Scenario> {
+        FLIP_RATES.map(|name| Scenario { name, settings: format!("p_flip = {name}") }).into()
+    }
+
+    fn policies() -> Vec<Contender<GridGame>> {
+        let shipped = [
+            #[cfg(feature = "learn")]
+            Contender::new("pretrained", crate::hdmadrl::pretrained_on_the_cpu()),
+        ];
+        Self::planners().into_iter().chain(shipped).collect()
+    }
+
+    fn presets() -> Vec<(&'static str, &'static str)> {
+        vec![
+            ("default", include_str!("../presets/default.toml")),
+            ("paper", include_str!("../presets/paper.toml")),
+            ("pretrained", include_str!("../presets/pretrained.toml")),
+        ]
+    }
+}

@@ -1,0 +1,109 @@
+//! One step of a team in a batch of worlds: weights, speakers, the broadcast, and the selectors.
+
+use burn::prelude::*;
+use marl_core::weights::{download, upload};
+use marl_core::{Error, Result};
+use marl_kernels::Mlp;
+use serde::{Deserialize, Serialize};
+
+use super::networks::{Blueprint, Voice, logistic};
+
+/// What one world's channel remembers through an episode.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Floor {
+    pub step: usize,
+    /// Each agent's speaking history.
+    pub histories: Vec<f32>,
+    broadcast: Vec<f32>,
+}
+
+impl Floor {
+    pub fn new(blueprint: &Blueprint) -> Self {
+        Self {
+            step: 0,
+            histories: vec![0.0; blueprint.agents],
+            broadcast: vec![0.0; blueprint.places() * blueprint.channel.l],
+        }
+    }
+
+    /// Each agent's observation followed by its history.
+    pub fn inputs<'a>(&'a self, observations: &'a [f32]) -> impl Iterator<Item = &'a [f32]> {
+        let rows = observations.chunks_exact(observations.len() / self.histories.len());
+        rows.zip(self.histories.chunks(1)).flat_map(|(observation, history)| [observation, history])
+    }
+}
+
+/// A step's results, world after world, and in each agent after agent.
+pub(super) struct Conference {
+    pub weights: Vec<Option<f32>>,
+    pub messages: Vec<f32>,
+    /// One list for each world.
+    pub speakers: Vec<Vec<usize>>,
+    /// The selectors'.
+    pub outputs: Vec<f32>,
+}
+
+/// `inputs` has a row for each of `floors`, and `is_acting` says which of its agents are there.
+/// `schedule` gets a world's place and step, may change its weights, and picks its speakers.
+pub(super) fn confer(
+    voices: &[Voice],
+    blueprint: &Blueprint,
+    floors: &mut [&mut Floor],
+    inputs: Tensor<2>,
+    is_acting: impl Fn(usize, usize) -> bool,
+    mut schedule: impl FnMut(usize, usize, &mut [Option<f32>]) -> Vec<usize>,
+) -> Result<Conference> {
+    let (Blueprint { agents, channel, .. }, device) = (blueprint, inputs.device());
+    let inputs = inputs.chunk(*agents, 1);
+    let each = |network: fn(&Voice) -> &Mlp, is_needed: bool, width: usize| match is_needed {
+        true => download(Tensor::cat(
+            voices
+                .iter()
+                .zip(&inputs)
+                .map(|(voice, input)| network(voice).forward(input.clone()))
+                .collect(),
+            1,
+        )),
+        false => Ok(vec![0.0; floors.len() * agents * width]),
+    };
+    let logits = each(|voice| &voice.generator, channel.is_weighted(), 1)?;
+    let messages = each(|voice| &voice.encoder, blueprint.places() > 0, channel.l)?;
+    let weight = |(seat, &logit): (usize, &f32)| {
+        is_acting(seat / agents, seat % agents).then(|| logistic(logit))
+    };
+    let mut weights: Vec<_> = logits.iter().enumerate().map(weight).collect();
+
+    let (mut all_speakers, mut broadcasts) = (Vec::with_capacity(floors.len()), Vec::new());
+    for (world, (floor, weights)) in
+        floors.iter_mut().zip(weights.chunks_exact_mut(*agents)).enumerate()
+    {
+        let speakers = schedule(world, floor.step, weights);
+        if !blueprint.keeps_messages {
+            floor.broadcast.fill(0.0);
+        }
+        for (order, &speaker) in speakers.iter().enumerate() {
+            let (place, message) =
+                (if blueprint.keeps_messages { speaker } else { order }, world * agents + speaker);
+            floor.broadcast[place * channel.l..][..channel.l]
+                .copy_from_slice(&messages[message * channel.l..][..channel.l]);
+        }
+        for (agent, history) in
+            floor.histories.iter_mut().enumerate().filter(|(agent, _)| weights[*agent].is_some())
+        {
+            *history = blueprint.history(*history, speakers.contains(&agent));
+        }
+        floor.step += 1;
+        broadcasts.extend_from_slice(&floor.broadcast);
+        all_speakers.push(speakers);
+    }
+
+    let broadcast = (!broadcasts.is_empty())
+        .then(|| upload(broadcasts, blueprint.places() * channel.l, &device));
+    let outputs =
+        voices.iter().zip(inputs).map(|(voice, input)| voice.select(input, broadcast.clone()));
+    let outputs = download(Tensor::cat(outputs.collect(), 1))?;
+    if !outputs.iter().chain(&logits).all(|output| output.abs() < 1e8) {
+        return Err(Error::Diverged("a network's output is out of all proportion".into()));
+    }
+    Ok(Conference { weights, messages, speakers: all_speakers, outputs })
+}
