@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::grid::{length, moved};
 use crate::layout::{Atlas, generate};
+use crate::settings::MOST_BLOCKED;
 use crate::view::Frame;
-use crate::{Cell, Costs, Grid, GridPath, Move, Neighbours, STAY, View};
+use crate::{Cell, Costs, Grid, GridPath, LONGEST_SIDE, Move, Neighbours, STAY, View};
 
 /// The paper allows 50 steps on a side of 8.
 const STEPS_PER_SIDE: f64 = 50.0 / 8.0;
@@ -30,7 +31,7 @@ pub struct GridGame {
     pub(crate) episode: Episode,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Episode {
     pub grid: Grid,
     pub agent: Cell,
@@ -51,29 +52,7 @@ impl GridGame {
         let grid = atlas
             .as_ref()
             .map_or_else(|| Grid::new(settings.size, settings.size), |atlas| atlas.grid.clone());
-        let (
-            agent,
-            goal,
-            p_flip,
-            max_steps,
-            fewest_steps,
-            trail,
-            collisions,
-            has_just_collided,
-            cost,
-        ) = Default::default();
-        let episode = Episode {
-            grid,
-            agent,
-            goal,
-            p_flip,
-            max_steps,
-            fewest_steps,
-            trail,
-            collisions,
-            has_just_collided,
-            cost,
-        };
+        let episode = Episode { grid, ..Episode::default() };
         Self { settings: Arc::new(settings), atlas, episode }
     }
 
@@ -159,7 +138,7 @@ impl GridGame {
         1.0 - grid.blocked_in_the_way(*agent, step).map_or(0.0, |_| is_open(target) * beside)
     }
 
-    /// Has the same best policy as the true costs, with far less noise. Every step pays delay, which
+    /// The true costs with far less noise. Every step pays delay, which
     /// adds a constant, and the least cost of the way that is left serves as a potential.
     fn shaped_step(&mut self, step: Move, rng: &mut Rng) -> (f64, Outcome) {
         let (Costs { moving, delay, collision, failure }, neighbours) =
@@ -172,18 +151,19 @@ impl GridGame {
         let chance = self.collision_chance(step);
         let (_, outcome) = self.play(step, rng);
         let moved = if self.episode.agent == from { STAY } else { step };
-        let mut cost =
-            delay + chance * collision + moving * length(moved) + least(self.episode.agent)
-                - least(from);
+        let cost = delay + chance * collision + moving * length(moved) + least(self.episode.agent)
+            - least(from);
         if outcome != Outcome::Truncated {
             return (SHAPED_SCALE * cost, outcome);
         }
-        cost += failure + self.settings.training.extra_failure - least(self.episode.agent);
-        // An agent that sees the clock should count on nothing after it has run out.
-        (
-            SHAPED_SCALE * cost,
-            if self.settings.view == View::Centred { Outcome::Terminated } else { outcome },
-        )
+        let failure = failure + self.settings.training.extra_failure;
+        match self.settings.view {
+            // An agent that sees the clock should count on nothing after it has run out.
+            View::Centred => {
+                (SHAPED_SCALE * (cost + (failure - least(self.episode.agent))), Outcome::Terminated)
+            }
+            View::Whole => (SHAPED_SCALE * (cost + failure), outcome),
+        }
     }
 }
 
@@ -195,18 +175,23 @@ impl Game for GridGame {
 
     fn reset(&mut self, rng: &mut Rng) {
         let (settings, episode) = (&*self.settings, &mut self.episode);
-        episode.p_flip = *settings.training.p_flips.choose(rng).unwrap_or(&settings.p_flip);
+        episode.p_flip =
+            (settings.p_flip * settings.training.flip_factors.choose(rng).unwrap_or(&1.0)).min(1.0);
         let shortest;
         ([episode.agent, episode.goal], shortest) = if let Some(atlas) = &self.atlas {
             episode.grid.clone_from(&atlas.grid);
             atlas.draw(settings.neighbours, rng)
         } else {
-            let size = *settings.training.sizes.choose(rng).unwrap_or(&settings.size);
+            let size = settings
+                .size
+                .saturating_mul(*settings.training.size_factors.choose(rng).unwrap_or(&1))
+                .min(LONGEST_SIDE);
             if episode.grid.size()[0] != i32::from(size) {
                 episode.grid = Grid::new(size, size);
             }
-            let share =
-                *settings.training.blocked_shares.choose(rng).unwrap_or(&settings.blocked_share);
+            let share = (settings.blocked_share
+                * settings.training.blocked_factors.choose(rng).unwrap_or(&1.0))
+            .min(MOST_BLOCKED);
             (generate(&mut episode.grid, share, settings.neighbours, rng), 0.0)
         };
         let side = f64::from(episode.grid.size().iter().sum::<i32>()) / 2.0;

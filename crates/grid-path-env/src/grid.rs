@@ -80,7 +80,7 @@ pub(crate) fn length([dx, dy]: Move) -> f64 {
 }
 
 /// A rectangle of cells.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grid {
     size: [i32; 2],
     /// A bit for each cell, row after row. Bits past the last cell mean nothing.

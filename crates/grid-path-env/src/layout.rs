@@ -55,15 +55,25 @@ impl Atlas {
         Ok(Self { grid, trips, starts: Vec::new() })
     }
 
-    /// A start and a goal, and the shortest length between them, or near it.
+    /// A start and a goal, and the shortest length between them.
     pub fn draw(&self, neighbours: Neighbours, rng: &mut Rng) -> ([Cell; 2], f64) {
-        if let Some(&Trip { start, goal, length, .. }) = self.trips.choose(rng) {
-            return ([start, goal], length);
-        }
-        let start = self.starts[rng.random_range(..self.starts.len())];
-        let reached = self.grid.reachable(start, neighbours, |_| false);
-        let goal = reached[rng.random_range(1..reached.len())];
+        let [start, goal] =
+            self.trips.choose(rng).map(|trip| [trip.start, trip.goal]).unwrap_or_else(|| {
+                let reached = self.grid.reachable(
+                    self.starts[rng.random_range(..self.starts.len())],
+                    neighbours,
+                    |_| false,
+                );
+                [reached[0], reached[rng.random_range(1..reached.len())]]
+            });
         ([start, goal], self.grid.shortest_length(start, goal, neighbours).unwrap_or_default())
+    }
+
+    pub fn fingerprint(&self) -> String {
+        let ends: Vec<_> = self.trips.iter().map(|trip| [trip.start, trip.goal]).collect();
+        let bytes = marl_files::Format { name: "atlas", version: 1 }.to_bytes(&(&self.grid, ends));
+        // Such a file ends in its checksum.
+        bytes[bytes.len() - 4..].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 }
 

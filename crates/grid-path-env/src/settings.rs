@@ -11,7 +11,7 @@ use crate::layout::Atlas;
 use crate::{GridGame, LONGEST_SIDE, Neighbours, Planner, View};
 
 /// Above this, a random start and goal on a large grid hardly ever connect.
-const MOST_BLOCKED: f64 = 0.4;
+pub(crate) const MOST_BLOCKED: f64 = 0.4;
 /// The paper's view has an input for each cell.
 const MOST_CELLS_SEEN: usize = 1 << 16;
 
@@ -63,12 +63,12 @@ pub struct Costs {
 /// The `game.training` table. Evaluation never uses it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Training {
-    /// Each episode takes one of these flip rates at random. If empty, `p_flip`.
-    pub p_flips: Vec<f64>,
-    /// Likewise for the side of a generated grid, in the centred view.
-    pub sizes: Vec<u16>,
-    /// And for the share of its cells that start blocked.
-    pub blocked_shares: Vec<f64>,
+    /// Each episode multiplies `p_flip` by one of these at random, if there are any.
+    pub flip_factors: Vec<f64>,
+    /// Likewise for the `size` of a generated grid, in the centred view.
+    pub size_factors: Vec<u16>,
+    /// And for its `blocked_share`. Each product stays within its setting's range.
+    pub blocked_factors: Vec<f64>,
     /// Whether rewards are shaped: in tenths, with progress paid back, and a collision's chance charged
     /// in place of the collision.
     pub shaped: bool,
@@ -155,16 +155,16 @@ impl Section for GridPath {
         ] {
             within(&format!("game.{name}"), cost, 0.0..=1e9)?;
         }
-        training
-            .p_flips
-            .iter()
-            .try_for_each(|&rate| within("game.training.p_flips", rate, 0.0..=1.0))?;
-        training
-            .sizes
-            .iter()
-            .try_for_each(|&size| within("game.training.sizes", size, 2..=LONGEST_SIDE))?;
-        training.blocked_shares.iter().try_for_each(|&share| {
-            within("game.training.blocked_shares", share, 0.0..=MOST_BLOCKED)
+        for (name, factors) in [
+            ("flip_factors", &training.flip_factors),
+            ("blocked_factors", &training.blocked_factors),
+        ] {
+            factors.iter().try_for_each(|&factor| {
+                within(&format!("game.training.{name}"), factor, 0.0..=1e6)
+            })?;
+        }
+        training.size_factors.iter().try_for_each(|&factor| {
+            within("game.training.size_factors", factor, 1..=LONGEST_SIDE)
         })?;
         if self.map.is_empty() && !self.trips.is_empty() {
             return Err(Error::Setting("`game.trips` needs a `game.map`".into()));
@@ -173,8 +173,8 @@ impl Section for GridPath {
         if self.view == View::Whole {
             within("the number of cells in the `whole` view", cells, ..=MOST_CELLS_SEEN)?;
             within(
-                "in the `whole` view, the length of game.training.sizes",
-                training.sizes.len(),
+                "in the `whole` view, the length of game.training.size_factors",
+                training.size_factors.len(),
                 ..=0,
             )?;
         }
@@ -204,6 +204,14 @@ impl Task for GridPath {
             Contender::new("pretrained", crate::hdmadrl::pretrained_on_the_cpu()),
         ];
         Self::planners().into_iter().chain(shipped).collect()
+    }
+
+    fn suits(&self, policy: &str) -> bool {
+        policy != "pretrained" || (self.view, self.neighbours) == (View::Centred, Neighbours::Four)
+    }
+
+    fn fingerprint(&self) -> String {
+        self.atlas().ok().flatten().map_or_else(String::new, |atlas| atlas.fingerprint())
     }
 
     fn presets() -> Vec<(&'static str, &'static str)> {

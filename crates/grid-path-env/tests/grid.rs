@@ -35,8 +35,8 @@ fn play(task: &GridPath, policy: &dyn Policy<GridGame>, episodes: usize) -> Summ
 #[test]
 fn the_game_keeps_the_contract() {
     let training = Training {
-        p_flips: vec![0.0, 1.0],
-        sizes: vec![2, 13],
+        flip_factors: vec![0.0, 20.0],
+        size_factors: vec![1, 3],
         shaped: true,
         ..Training::default()
     };
@@ -153,6 +153,9 @@ fn faulty_maps_and_unreachable_goals_are_named() {
             .to_string()
             .starts_with("line 1: the height is")
     );
+    let [open, walled] = ["....\n....\n....", "....\n.@..\n...."]
+        .map(|rows| on_map(rows, Neighbours::Four).unwrap().fingerprint());
+    assert!(open != walled && GridPath::default().fingerprint().is_empty());
     assert!(on_map("WWSG\r\n\r\n....\r\n....\r\n", Neighbours::Four).is_ok());
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::collector::{Choices, Collector, CollectorState, Explorer, Returns};
 use crate::network::{Blueprint, Flat, NetworkPolicy, NetworkSettings};
-use crate::network::{best_allowed, gumbel, masked, outputs, split_rows};
+use crate::network::{draw_allowed, masked, outputs, split_rows};
 use crate::random::{Purpose, Seed};
 use crate::replay::{Replay, Transitions};
 use crate::run::Learner;
@@ -176,8 +176,7 @@ impl Explorer for Worker {
             &self.device,
             |outputs, mask, action| {
                 if !mask.is_empty() {
-                    return action[0] =
-                        best_allowed(outputs.iter().map(|score| score + gumbel(rng)), mask) as f32;
+                    return action.fill(draw_allowed(outputs, mask, rng) as f32);
                 }
                 let (means, spreads) = outputs.split_at(action.len());
                 for ((action, mean), &spread) in action.iter_mut().zip(means).zip(spreads) {

@@ -73,11 +73,15 @@ impl<G: Game> Arena<G> {
 
     /// Steps every world with an action for each agent of each. Returns each world's mean reward and
     /// outcome. One that has ended must [`restart`](Self::restart) before the next step.
+    ///
+    /// # Panics
+    /// If there are not that many actions.
     pub fn step(&mut self, actions: &[usize]) -> Result<Vec<(f32, Outcome)>> {
         for other in 1..self.roster.teams.len() {
             worlds::decide(&mut self.worlds, &self.roster, other, self.rival.as_mut(), |_| true)?;
         }
         let agents = self.team().agents;
+        assert_eq!(actions.len(), self.worlds.len() * agents, "the number of actions");
         let step = |(world, actions): (&mut World<G>, &[usize])| {
             actions
                 .iter()

@@ -25,6 +25,8 @@ pub enum Style {
     Lines,
     /// Likewise, for shares from 0 to 1, as percentages.
     Rates,
+    /// Lines on the whole range from 0 to 1.
+    Shares,
     /// Points alone.
     Dots,
 }

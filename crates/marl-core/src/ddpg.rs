@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::collector::{Choices, Explorer};
 use crate::game::Team;
 use crate::network::{Blueprint, Flat, NetworkPolicy, NetworkSettings};
-use crate::network::{best_allowed, gumbel, masked, outputs, split_rows};
+use crate::network::{draw_allowed, gumbel, masked, outputs, split_rows};
 use crate::off_policy::{Agent, Memory};
 use crate::replay::{Transitions, rows_per_part};
 use crate::settings::{Section, positive, within};
@@ -157,8 +157,7 @@ impl Explorer for DdpgAgent {
             &self.device,
             |scores, mask, action| {
                 if !mask.is_empty() {
-                    return action[0] =
-                        best_allowed(scores.iter().map(|score| score + gumbel(rng)), mask) as f32;
+                    return action.fill(draw_allowed(scores, mask, rng) as f32);
                 }
                 for (action, score) in action.iter_mut().zip(scores) {
                     *action = (score.tanh() + deviation * rng.sample::<f32, _>(StandardNormal))

@@ -44,6 +44,17 @@ pub trait Task: Section {
         Vec::new()
     }
 
+    /// Whether the named policy can play under these settings. One that cannot is left out, unless asked for.
+    fn suits(&self, _policy: &str) -> bool {
+        true
+    }
+
+    /// A digest of whatever the game reads besides its settings, such as a map's file. A run does not
+    /// resume, and a sweep reuses nothing, once it changes.
+    fn fingerprint(&self) -> String {
+        String::new()
+    }
+
     /// Named sets of settings, as TOML. `default` applies unless another is chosen. What is for some
     /// algorithms only goes in a table such as `[for."dqn ddpg".learner]`.
     fn presets() -> Vec<(&'static str, &'static str)> {

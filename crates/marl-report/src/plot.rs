@@ -68,8 +68,11 @@ impl Plot {
             if chart.style == Style::Dots { 0.05 } else { 0.0 },
         );
         let up = padded(points().flat_map(|point| point.1), 0.05);
-        let up =
-            if chart.style == Style::Rates { up.start.max(-0.02)..up.end.min(1.02) } else { up };
+        let up = match chart.style {
+            Style::Rates => up.start.max(-0.02)..up.end.min(1.02),
+            Style::Shares => -0.02..1.02,
+            Style::Lines | Style::Dots => up,
+        };
 
         let area = SVGBackend::with_string(svg, SIZE).into_drawing_area();
         let mut axes = ChartBuilder::on(&area)

@@ -13,31 +13,45 @@ use crate::{Cell, Chart, Curve, Error, Replay, Report, Style, Table};
 const INTERVALS: &str = "A variant has the interquartile mean across its seeds, with a 95% bootstrap interval. \
     A named policy has its mean, with a 95% interval across the episodes.";
 
+const OWN_GAME: &str = ". * has game settings of its own";
+
+/// What the named policies play in the same scenario.
+fn standard<'a>(results: &'a Results, label: &Label) -> Option<&'a Label> {
+    results
+        .baselines
+        .iter()
+        .map(|baseline| &baseline.label)
+        .find(|known| known.scenario == label.scenario)
+}
+
+/// The variants that play another game than the named policies.
+fn with_own_games(results: &Results) -> Vec<String> {
+    let differs = |one: &Evaluation| {
+        standard(results, &one.label).is_some_and(|standard| *standard != one.label)
+    };
+    results.evaluations().into_iter().filter(differs).map(|one| one.policy).collect()
+}
+
 impl Table {
     /// One table for each metric, the headline first: scenarios against variants and baselines.
     pub fn of_sweep(results: &Results) -> Vec<Self> {
-        let mut evaluations = results.evaluations();
-        let standard = |label: &Label| {
-            results.baselines.iter().map(|b| &b.label).find(|b| b.scenario == label.scenario)
-        };
-        let differs =
-            |e: &&Evaluation| standard(&e.label).is_some_and(|standard| *standard != e.label);
-        let marked: Vec<_> = evaluations.iter().filter(differs).map(|e| e.policy.clone()).collect();
+        let (mut evaluations, marked) = (results.evaluations(), with_own_games(results));
         for Evaluation { policy, label, .. } in &mut evaluations {
-            *label = standard(label).unwrap_or(label).clone();
+            *label = standard(results, label).unwrap_or(label).clone();
             if marked.contains(policy) {
                 policy.push('*');
             }
         }
         let mut tables = Self::of_each_metric(&evaluations);
         for table in tables.iter_mut().filter(|_| !marked.is_empty()) {
-            table.caption.push_str(". * has game settings of its own");
+            table.caption.push_str(OWN_GAME);
         }
         tables
     }
 
     /// A row for each of a comparison's policies, and a column for each scenario and metric.
-    pub fn of_comparison(comparison: &Comparison, all: &[Evaluation]) -> Self {
+    pub fn of_comparison(comparison: &Comparison, results: &Results) -> Self {
+        let (all, marked) = (&results.evaluations(), with_own_games(results));
         let Comparison { title, policies, scenarios, metrics, .. } = comparison;
         let evaluated = distinct(all.iter().map(|evaluation| &evaluation.label.scenario));
         let scenarios =
@@ -50,7 +64,7 @@ impl Table {
                 find(all, policy, scenario, metric)
                     .map(|estimate| Cell::number(estimate, metric.ends_with("_rate")))
             };
-            [Cell::name(policy)]
+            [Cell::name(format!("{policy}{}", if marked.contains(policy) { "*" } else { "" }))]
                 .into_iter()
                 .chain(columns.iter().map(|column| cell(column).unwrap_or_default()))
                 .collect()
@@ -64,7 +78,10 @@ impl Table {
         };
         let header = ["Policy".to_owned()].into_iter().chain(columns.iter().map(name)).collect();
         Self {
-            caption: format!("{title}, with 95% intervals"),
+            caption: format!(
+                "{title}, with 95% intervals{}",
+                if policies.iter().any(|policy| marked.contains(policy)) { OWN_GAME } else { "" }
+            ),
             header,
             name_columns: 1,
             rows: policies.iter().map(row).collect(),
@@ -104,7 +121,7 @@ impl Report {
             report.failures.extend(variant.failures.iter().map(line));
         }
         for comparison in &results.comparisons {
-            report = report.with_comparison(comparison, &results.evaluations())?;
+            report = report.with_comparison(comparison, results)?;
         }
         for figure in &results.figures {
             let draw = if figure.as_paths { Replay::paths } else { Replay::new };
@@ -114,9 +131,10 @@ impl Report {
         Ok(report)
     }
 
-    fn with_comparison(self, comparison: &Comparison, all: &[Evaluation]) -> Result<Self, Error> {
+    fn with_comparison(self, comparison: &Comparison, results: &Results) -> Result<Self, Error> {
+        let all = &results.evaluations();
         let Comparison { title, policies, metrics, axis, .. } = comparison;
-        let report = self.with_heading(title).with_table(Table::of_comparison(comparison, all));
+        let report = self.with_heading(title).with_table(Table::of_comparison(comparison, results));
         let Some(axis) = axis else { return Ok(report) };
         let x_names = distinct(all.iter().map(|evaluation| evaluation.label.scenario.clone()));
         let chart = |metric: &String| {

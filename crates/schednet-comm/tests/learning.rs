@@ -168,7 +168,7 @@ fn a_channel_or_a_game_that_does_not_fit_is_named() {
             "the policy is for 4 agents",
         ),
         (crew.agents()[0].bid(&[0.0; 5]).unwrap_err(), "an observation has 6 finite numbers"),
-        (crew.with_scheduler(Scheduler::Full).unwrap_err(), "listen to 1 messages"),
+        (crew.with_scheduler(Scheduler::Full).unwrap_err(), "only schedulers that use weights"),
     ] {
         assert!(error.to_string().contains(expected), "{error}");
     }
@@ -194,13 +194,13 @@ impl<G: Game> Policy<G> for Apart {
             .map(|(agent, own)| agent.bid(own))
             .collect::<Result<Vec<_>>>()?;
         let weights: Vec<_> = bids.iter().map(|bid| Some(bid.weight)).collect();
-        let [speaker] = self.crew.channel().speakers(&weights, 0, &mut rng)[..] else {
-            panic!("one speaks")
-        };
+        let speakers = self.crew.channel().speakers(&weights, 0, &mut rng);
+        let broadcast: Vec<_> =
+            speakers.iter().flat_map(|&speaker| bids[speaker].message.clone()).collect();
         let mut differs = false;
-        for (number, (agent, own)) in self.agents.iter_mut().zip(observations.chunks(6)).enumerate()
-        {
-            differs |= agent.act(own, &bids[speaker].message, number == speaker, None, &mut rng)?
+        for (agent, own) in self.agents.iter_mut().zip(observations.chunks(6)) {
+            let number = agent.number();
+            differs |= agent.act(own, &broadcast, speakers.contains(&number), None, &mut rng)?
                 != turn.world(0).1.discrete(number);
         }
         let mut tally = self.tally.lock().unwrap();
@@ -220,21 +220,26 @@ impl<G: Game> Policy<G> for Apart {
 fn agents_loaded_alone_play_exactly_as_the_crew_does() {
     let (folder, device) = (tempfile::tempdir().unwrap(), DeviceKind::Cpu.open().unwrap());
     let (crew, path) = (pretrained(&device).unwrap(), folder.path().join("agent.bin"));
-    let alone = |agent: Agent| {
-        agent.save(&path).unwrap();
-        assert!(3 * agent.to_bytes().unwrap().len() < crew.to_bytes().unwrap().len());
-        Agent::load(&path, &device).unwrap()
-    };
-    let apart = Apart {
-        agents: crew.agents().into_iter().map(alone).collect(),
-        crew: crew.clone(),
-        tally: Arc::default(),
-    };
-    (0..40).for_each(|seed| {
-        drop(evaluate(&PredatorPrey::default().game(), &[&apart], 1, seed).unwrap())
-    });
-    let [steps, different] = *apart.tally.lock().unwrap();
-    assert!(steps > 300 && different == 0, "{different} of {steps}");
+    let changing = train::<SchedNet<PredatorPrey>>(
+        "learner.channel = { scheduler = 'softmax', k = 2 }",
+        &[100_000],
+    );
+    for crew in [&crew, &changing.unwrap()] {
+        let alone = |agent: Agent| {
+            agent.save(&path).unwrap();
+            assert!(3 * agent.to_bytes().unwrap().len() < crew.to_bytes().unwrap().len());
+            Agent::load(&path, &device).unwrap()
+        };
+        let apart = Apart {
+            agents: crew.agents().into_iter().map(alone).collect(),
+            crew: crew.clone(),
+            tally: Arc::default(),
+        };
+        let game = PredatorPrey { max_steps: 20, ..PredatorPrey::default() }.game();
+        (0..60).for_each(|seed| drop(evaluate(&game, &[&apart], 1, seed).unwrap()));
+        let [steps, different] = *apart.tally.lock().unwrap();
+        assert!(steps > 200 && different == 0, "{different} of {steps}");
+    }
 
     // What it hears does matter.
     let actions = |message: [f32; 2]| {

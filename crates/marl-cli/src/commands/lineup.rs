@@ -30,8 +30,12 @@ enum Source<T: Task> {
 }
 
 impl<T: Task> Lineup<T> {
-    /// Each name is one of the task's policies, a run folder or a policy file.
+    /// Each name is one of the task's policies, a run folder or a policy file. Without any, it has
+    /// every named policy that suits the game.
     pub fn new(entry: &Entry<T>, names: &[String], common: &Common) -> Result<Self> {
+        if names.is_empty() {
+            return Self::of_runs(entry, &[], common);
+        }
         let named = T::baselines();
         let source = |name: &String| match named.iter().find(|known| known.name == *name) {
             Some(_) if RunFolder::exists(name) => {
@@ -51,10 +55,22 @@ impl<T: Task> Lineup<T> {
         Self::load(entry, names.iter().map(source).collect::<Result<_>>()?, common)
     }
 
-    /// The runs, and then the task's own policies.
+    /// The runs, and then the task's own policies that suit the game.
     pub fn of_runs(entry: &Entry<T>, runs: &[RunFolder], common: &Common) -> Result<Self> {
         let named = T::baselines().into_iter().map(Source::Named);
-        Self::load(entry, runs.iter().cloned().map(Source::Run).chain(named).collect(), common)
+        let mut lineup = Self::load(
+            entry,
+            runs.iter().cloned().map(Source::Run).chain(named).collect(),
+            common,
+        )?;
+        for player in lineup.players.split_off(runs.len()) {
+            let name = &player.contender.name;
+            match lineup.changes.apply_to_game(player.settings.clone())?.suits(name) {
+                true => lineup.players.push(player),
+                false => eprintln!("`{name}` cannot play under these settings, and is left out."),
+            }
+        }
+        Ok(lineup)
     }
 
     fn load(entry: &Entry<T>, sources: Vec<Source<T>>, common: &Common) -> Result<Self> {

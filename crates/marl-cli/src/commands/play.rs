@@ -13,8 +13,7 @@ use crate::arguments;
 use crate::catalogue::Entry;
 
 pub fn eval<T: Task>(entry: &Entry<T>, arguments: &arguments::Eval) -> Result<()> {
-    let names = if arguments.policy.is_empty() { &named::<T>() } else { &arguments.policy };
-    let lineup = Lineup::new(entry, names, &arguments.common)?;
+    let lineup = Lineup::new(entry, &arguments.policy, &arguments.common)?;
     let mut results = lineup.evaluate(&arguments.scenario, &arguments.episodes)?;
     if arguments.json {
         return results.try_for_each(|result| Ok(writeln!(io::stdout(), "{}", result?.to_json())?));
@@ -24,10 +23,12 @@ pub fn eval<T: Task>(entry: &Entry<T>, arguments: &arguments::Eval) -> Result<()
 
 pub fn watch<T: Task>(entry: &Entry<T>, arguments: &arguments::Watch) -> Result<()> {
     Replay::check_output(&arguments.out)?;
-    let name = arguments.policy.clone().or_else(|| named::<T>().pop());
-    let lineup = Lineup::new(entry, name.as_slice(), &arguments.common)?;
-    let replay =
-        lineup.replay(&lineup.players[0], arguments.scenario.as_deref(), arguments.seed)?;
+    let lineup = Lineup::new(entry, arguments.policy.as_slice(), &arguments.common)?;
+    let replay = lineup.replay(
+        &lineup.players[lineup.players.len() - 1],
+        arguments.scenario.as_deref(),
+        arguments.seed,
+    )?;
     replay.save(&arguments.out)?;
     Ok(writeln!(io::stdout(), "{}", arguments.out.display())?)
 }
@@ -53,8 +54,4 @@ pub fn report<T: Task>(
     }
     report.save(&path)?;
     Ok(writeln!(io::stdout(), "{}", path.display())?)
-}
-
-fn named<T: Task>() -> Vec<String> {
-    T::baselines().into_iter().map(|contender| contender.name).collect()
 }

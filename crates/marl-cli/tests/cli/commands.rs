@@ -173,3 +173,10 @@ fn bad_input_is_named_and_leaves_nothing_behind() {
     let left = std::fs::read_dir(shell.0.path().join("runs")).into_iter().flatten();
     assert_eq!(left.count(), 0);
 }
+
+#[test]
+fn a_shipped_policy_that_cannot_play_is_left_out_unless_asked_for() {
+    let (shell, line) = (Shell::new(), "eval grid --set game.neighbours=8 --episodes 3");
+    assert_eq!(shell.json(line).last().unwrap()["policy"], "wait-aware");
+    assert_refused(&mut shell.command(&format!("{line} --policy pretrained")), "one of 5 actions");
+}

@@ -77,7 +77,12 @@ pub(crate) fn outputs<E: Encoder>(
     Ok(actions)
 }
 
+/// An allowed action, drawn from the softmax of `logits`.
+pub fn draw_allowed(logits: &[f32], mask: &[f32], rng: &mut Rng) -> usize {
+    best_allowed(logits.iter().map(|logit| logit + gumbel(rng)), mask)
+}
+
 /// Noise whose sum with the logits is largest at each action with its softmax's chance.
-pub fn gumbel(rng: &mut Rng) -> f32 {
+pub(crate) fn gumbel(rng: &mut Rng) -> f32 {
     -(-rng.sample::<f32, _>(rand::distr::Open01).ln()).ln()
 }

@@ -229,9 +229,12 @@ impl<E: Encoder> StoredPolicy for NetworkPolicy<E> {
     }
 
     fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self> {
-        let names = [E::ALGORITHM, E::DQN, crate::a3c::NAME, crate::ddpg::NAME];
-        let algorithm =
-            expect_algorithm(bytes, &names[..if E::ALGORITHM == Flat::ALGORITHM { 4 } else { 2 }])?;
+        let mut names = vec![E::ALGORITHM, E::DQN];
+        if E::ALGORITHM == Flat::ALGORITHM {
+            names.extend([crate::a3c::NAME, crate::ddpg::NAME]);
+        }
+        names.dedup();
+        let algorithm = expect_algorithm(bytes, &names)?;
         let (file, device): (PolicyFile, _) =
             (POLICY_FORMAT.from_bytes(bytes)?, device.clone().inner());
         let (mut encoder, mut actor) =

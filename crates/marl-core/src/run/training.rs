@@ -12,7 +12,7 @@ use super::{Learner, Metrics, RunFolder, Settings, StoredPolicy};
 use crate::evaluation::{against_rival, evaluate_from};
 use crate::random::{Purpose, Seed};
 use crate::settings::{self, Overrides, Section};
-use crate::{Error, Result};
+use crate::{Error, Result, Task};
 
 /// A learner in training, with the folder that it saves to. It holds the folder's lock.
 pub struct Run<L: Learner> {
@@ -228,5 +228,9 @@ impl<L: Learner> Run<L> {
 
 fn fixed_settings<L: Learner>(settings: &Settings<L>) -> Vec<(String, String)> {
     let fixed = settings::list(settings).into_iter().filter(|(key, _)| !key.starts_with("run."));
-    fixed.map(|(key, value)| (key, value.to_string())).collect()
+    let files = Some(settings.game.fingerprint()).filter(|digest| !digest.is_empty());
+    fixed
+        .map(|(key, value)| (key, value.to_string()))
+        .chain(files.map(|digest| ("the game's files".into(), digest)))
+        .collect()
 }

@@ -48,9 +48,11 @@ impl<'a, T: Task> Job<'a, T> {
         let preset = preset.ok_or_else(|| Error::Setting("`preset` must be a name".into()))?;
         let changes = changes.filtered(|key| key != "preset").with("seed", seed);
         let settings = algorithm.resolve(preset, &changes)?;
-        let identity = identity::<T>(settings.filtered(|key| key != "run.checkpoint_seconds"));
+        let game: T =
+            settings.filtered(|key| key.starts_with("game.")).apply_to_game(T::default())?;
+        let identity = identity::<T>(settings.filtered(|key| key != "run.checkpoint_seconds"))
+            + &game.fingerprint();
         let name = format!("{}-seed{seed}-{:016x}", algorithm.name(), xxh3_64(identity.as_bytes()));
-        let game = settings.filtered(|key| key.starts_with("game.")).apply_to_game(T::default())?;
         Ok(Self { algorithm, settings, identity, folder: root.join("runs").join(name), game })
     }
 

@@ -50,6 +50,20 @@ impl Sweep {
         let baseline_game =
             Job::new(algorithms, &shared, 0, folder).map_err(|error| self.blame(error))?.game;
 
+        let mut named = T::baselines();
+        named.retain(|policy| baseline_game.suits(&policy.name));
+        let wanted = self.file.comparisons.iter().flat_map(|comparison| &comparison.metrics);
+        for metric in wanted {
+            let known = compare(&baseline_game, None, &named[..1], 1, 0)?.remove(0).summary.metrics;
+            if known.iter().all(|(name, _)| name != metric) {
+                return Err(self.blame(Error::unknown(
+                    "metric",
+                    metric,
+                    known.iter().map(|known| &known.0),
+                )));
+            }
+        }
+
         std::fs::create_dir_all(folder).map_err(marl_files::Error::io("create", folder))?;
         let _lock = lock(folder)?;
         let Some(outcomes) = self.work(&jobs, device, observer)? else { return Ok(None) };
@@ -57,7 +71,7 @@ impl Sweep {
         let (Episodes { scenarios, episodes, seed }, mut baselines) =
             (&self.file.evaluation, Vec::new());
         for scenario in T::expand_scenarios(scenarios) {
-            baselines.extend(compare(&baseline_game, scenario, &T::baselines(), *episodes, *seed)?);
+            baselines.extend(compare(&baseline_game, scenario, &named, *episodes, *seed)?);
         }
 
         let variants = variants.into_iter().zip(&jobs).map(|(Variant { name, changes }, jobs)| {

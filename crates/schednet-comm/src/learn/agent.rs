@@ -32,6 +32,7 @@ const FORMAT: Format = Format { name: "agent", version: 1 };
 /// ```
 #[derive(Clone, Debug)]
 pub struct Agent {
+    number: usize,
     blueprint: Blueprint,
     voice: Voice,
     device: Device,
@@ -49,13 +50,19 @@ pub struct Bid {
 
 #[derive(Serialize, Deserialize)]
 struct AgentFile {
+    number: usize,
     blueprint: Blueprint,
     voice: Weights,
 }
 
 impl Agent {
-    pub(super) fn new(blueprint: Blueprint, voice: Voice, device: Device) -> Self {
-        Self { blueprint, voice, device, history: 0.0 }
+    pub(super) fn new(number: usize, blueprint: Blueprint, voice: Voice, device: Device) -> Self {
+        Self { number, blueprint, voice, device, history: 0.0 }
+    }
+
+    /// Its number in its team, which settles ties and its message's place in a broadcast.
+    pub fn number(&self) -> usize {
+        self.number
     }
 
     /// The channel that it was trained on.
@@ -127,17 +134,18 @@ fn check(what: &str, values: &[f32], width: usize) -> Result<()> {
 impl StoredPolicy for Agent {
     fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(FORMAT.to_bytes(&AgentFile {
+            number: self.number,
             blueprint: self.blueprint.clone(),
             voice: Weights::of(&self.voice)?,
         }))
     }
 
     fn from_bytes(bytes: &[u8], device: &Device) -> Result<Self> {
-        let (AgentFile { blueprint, voice: weights }, device) =
+        let (AgentFile { number, blueprint, voice: weights }, device) =
             (FORMAT.from_bytes(bytes)?, device.clone().inner());
         blueprint.check()?;
         let mut voice = Voice::new(&blueprint, &mut Rng::seed_from_u64(0), &device);
         weights.load_into(&mut voice)?;
-        Ok(Self::new(blueprint, voice, device))
+        Ok(Self::new(number, blueprint, voice, device))
     }
 }

@@ -54,25 +54,25 @@ impl Crew {
         self.blueprint.channel
     }
 
-    /// The same agents under another scheduler with as many speakers, such as a CSMA form of their own.
+    /// Agents that have learned weights, under another scheduler that uses them, such as a CSMA form.
     pub fn with_scheduler(mut self, scheduler: Scheduler) -> Result<Self> {
-        let before = self.blueprint.places();
+        let trained = self.channel();
         self.blueprint.channel.scheduler = scheduler;
-        let after = self.blueprint.places();
-        let other = || {
-            Error::Policy(format!(
-                "these agents listen to {before} messages, but {scheduler:?} sends {after}"
-            ))
-        };
-        (before == after).then_some(self).ok_or_else(other)
+        if !trained.is_weighted() || !self.channel().is_weighted() {
+            let names = format!("{:?} and {scheduler:?}", trained.scheduler);
+            return Err(Error::Policy(format!(
+                "only schedulers that use weights can be swapped, not {names}"
+            )));
+        }
+        Ok(self)
     }
 
     /// Each agent on its own.
     pub fn agents(&self) -> Vec<Agent> {
-        self.voices
-            .iter()
-            .map(|voice| Agent::new(self.blueprint.clone(), voice.clone(), self.device.clone()))
-            .collect()
+        let agent = |(number, voice): (usize, &Voice)| {
+            Agent::new(number, self.blueprint.clone(), voice.clone(), self.device.clone())
+        };
+        self.voices.iter().enumerate().map(agent).collect()
     }
 
     /// What each agent would have said, and whether it did, at every step of some episodes of a game

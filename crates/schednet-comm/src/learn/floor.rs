@@ -7,10 +7,12 @@ use marl_kernels::Mlp;
 use serde::{Deserialize, Serialize};
 
 use super::networks::{Blueprint, Voice, logistic};
+use crate::Scheduler;
 
 /// What one world's channel remembers through an episode.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Floor {
+    /// The steps in which any of the team has acted.
     pub step: usize,
     /// Each agent's speaking history.
     pub histories: Vec<f32>,
@@ -78,7 +80,8 @@ pub(super) fn confer(
         floors.iter_mut().zip(weights.chunks_exact_mut(*agents)).enumerate()
     {
         let speakers = schedule(world, floor.step, weights);
-        if !blueprint.keeps_messages {
+        // Where all speak, only an absent agent could have a stale message, and it has none.
+        if !blueprint.keeps_messages || channel.scheduler == Scheduler::Full {
             floor.broadcast.fill(0.0);
         }
         for (order, &speaker) in speakers.iter().enumerate() {
@@ -92,7 +95,7 @@ pub(super) fn confer(
         {
             *history = blueprint.history(*history, speakers.contains(&agent));
         }
-        floor.step += 1;
+        floor.step += usize::from(weights.iter().any(Option::is_some));
         broadcasts.extend_from_slice(&floor.broadcast);
         all_speakers.push(speakers);
     }

@@ -25,7 +25,7 @@ pub(super) struct Losses<'a> {
     pub entropy: f64,
 }
 
-/// The agents' loss, and the squared errors of the values.
+/// The loss of any policy, and the squared errors of the values: the critic's, or the agents' own.
 type Pair = [Tensor<1>; 2];
 
 impl Losses<'_> {

@@ -3,7 +3,7 @@
 use burn::prelude::*;
 use burn::tensor::activation::{relu, softmax};
 use marl_core::game::{ObservationSpace, Team};
-use marl_core::network::{best_allowed, gumbel};
+use marl_core::network::{best_allowed, draw_allowed};
 use marl_core::settings::within;
 use marl_core::{Error, Result, Rng};
 use marl_kernels::{Mlp, MlpConfig};
@@ -80,12 +80,11 @@ impl Blueprint {
     /// An action from a selector's `outputs`, or with the chance `epsilon` any that `mask` allows.
     pub fn choose(&self, outputs: &[f32], mask: &[f32], epsilon: f64, rng: &mut Rng) -> usize {
         let is_random = epsilon > 0.0 && rng.random_bool(epsilon);
-        let score = |&output: &f32| match self.epsilon {
-            _ if is_random => rng.random(),
-            Some(_) => output,
-            None => output + gumbel(rng),
-        };
-        best_allowed(outputs.iter().map(score), mask)
+        match self.epsilon {
+            _ if is_random => best_allowed(outputs.iter().map(|_| rng.random()), mask),
+            Some(_) => best_allowed(outputs.iter().copied(), mask),
+            None => draw_allowed(outputs, mask, rng),
+        }
     }
 }
 

@@ -105,14 +105,14 @@ impl<T: Task, const METHOD: u8> Trainer<T, METHOD> {
                 settings,
                 entropy,
             };
-            let [own, errors] = match Self::KIND {
+            let [policy_loss, errors] = match Self::KIND {
                 Kind::SchedNet => losses.schednet(&batch),
                 Kind::Coma => losses.coma(&batch),
                 Kind::Idqn | Kind::Dial | Kind::DialK => losses.q_learning(&batch),
             };
             Lesson {
                 measure: errors.clone().without_autodiff() / all_rows,
-                ..Lesson::new(&learning, (own + errors) / all_rows)
+                ..Lesson::new(&learning, (policy_loss + errors) / all_rows)
             }
         });
         let Lesson { mut gradients, measure } = Lesson::sum(lessons.collect());
@@ -121,6 +121,7 @@ impl<T: Task, const METHOD: u8> Trainer<T, METHOD> {
         self.critic.step(gradients.split_off(parameters(&networks.0).len()));
         self.voices.set_learning_rate(settings.learning_rate * share);
         self.voices.step(gradients);
+        // Adam ignores a gradient's size, so a smaller step is a whole one, partly taken back.
         for (voice, before) in self
             .voices
             .module

@@ -53,19 +53,20 @@ pub(super) fn charts(transcript: &[Utterance], agents: usize) -> Vec<Chart> {
         title: "Who speaks".into(),
         x_label: "agent".into(),
         x_names,
-        style: Style::Rates,
+        style: Style::Shares,
         curves,
     };
 
     let busiest =
         (0..agents).rev().max_by(|&a, &b| spoken(a).total_cmp(&spoken(b))).unwrap_or_default();
+    let sent = || of(busiest).filter(|said| said.has_spoken);
     let cloud = |situation: &str| {
-        let said: Vec<_> = of(busiest).filter(|said| said.situation == situation).collect();
+        let said: Vec<_> = sent().filter(|said| said.situation == situation).collect();
         let dot = |said: &&Utterance| {
             (
                 f64::from(said.message[0]),
                 Estimate::exact(
-                    said.message.get(1).copied().or(said.weight).unwrap_or_default().into(),
+                    said.message.get(1).map_or(said.step as f64, |&second| second.into()),
                 ),
             )
         };
@@ -77,13 +78,13 @@ pub(super) fn charts(transcript: &[Utterance], agents: usize) -> Vec<Chart> {
     let up = if transcript.first().is_some_and(|said| said.message.len() > 1) {
         "second number"
     } else {
-        "weight"
+        "step"
     };
     let messages = Chart {
         title: format!("Agent {busiest}'s messages: {up}"),
         x_label: "first number".into(),
         style: Style::Dots,
-        curves: of(busiest)
+        curves: sent()
             .map(|said| said.situation)
             .collect::<BTreeSet<_>>()
             .into_iter()
@@ -91,5 +92,5 @@ pub(super) fn charts(transcript: &[Utterance], agents: usize) -> Vec<Chart> {
             .collect(),
         ..Chart::default()
     };
-    vec![shares, messages]
+    if messages.curves.is_empty() { Vec::new() } else { vec![shares, messages] }
 }

@@ -39,11 +39,18 @@ pub(super) struct Batch {
 
 pub(super) struct Worker<G: Game> {
     arena: Arena<G>,
-    /// The widths of a situation, of what was decided in it, and of a whole row.
-    widths: [usize; 3],
+    widths: Widths,
     /// In numbers.
     capacity: usize,
     memory: Memory,
+}
+
+/// A row is a situation, the decision in it, the return and its discount, and the next situation.
+#[derive(Clone, Copy)]
+struct Widths {
+    situation: usize,
+    decision: usize,
+    row: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,12 +101,17 @@ impl<G: Game> Worker<G> {
             oldest: 0,
             rng,
         };
-        Ok(Self { arena, widths: [situation, decision, row], capacity: replay * row, memory })
+        Ok(Self {
+            arena,
+            widths: Widths { situation, decision, row },
+            capacity: replay * row,
+            memory,
+        })
     }
 
     /// The width of [`Situations::states`].
     pub fn state_width(&self, blueprint: &Blueprint) -> usize {
-        self.widths[0] - blueprint.agents * (blueprint.input_width() + blueprint.actions)
+        self.widths.situation - blueprint.agents * (blueprint.input_width() + blueprint.actions)
     }
 
     /// Plays a round of steps in every world, exploring with the chance `epsilon`.
@@ -166,8 +178,11 @@ impl<G: Game> Worker<G> {
                         .map(|weight| weight.unwrap_or_default()),
                 );
                 for place in 0..blueprint.places() {
-                    let speaker =
-                        if blueprint.keeps_messages { Some(&place) } else { speakers.get(place) };
+                    let speaker = if blueprint.keeps_messages {
+                        speakers.iter().find(|&&speaker| speaker == place)
+                    } else {
+                        speakers.get(place)
+                    };
                     trail.rows.extend((0..channel.l).map(|number| {
                         speaker.map_or(agents * channel.l, |speaker| speaker * channel.l + number)
                             as f32
@@ -200,8 +215,8 @@ impl<G: Game> Worker<G> {
             .inputs(&view.observations)
             .chain([&view.masks, &view.state, &floor.histories].map(Vec::as_slice))
             .for_each(|part| row.extend_from_slice(part));
-        let is_sound =
-            row.len() - start == self.widths[0] && view.state.iter().all(|value| value.is_finite());
+        let is_sound = row.len() - start == self.widths.situation
+            && view.state.iter().all(|value| value.is_finite());
         is_sound
             .then_some(())
             .ok_or_else(|| Error::Game("its `state` changes in length, or is not finite".into()))
@@ -216,7 +231,7 @@ impl<G: Game> Worker<G> {
         discount: f32,
         view: &mut TeamView,
     ) -> Result<()> {
-        let ([situation, decision, width], mut next) = (self.widths, Vec::new());
+        let (Widths { situation, decision, row: width }, mut next) = (self.widths, Vec::new());
         let (mut sum, mut weight) = (0.0, if outcome == Outcome::Terminated { 0.0 } else { 1.0 });
         if outcome == Outcome::Terminated {
             next.resize(situation, 0.0)
@@ -246,7 +261,7 @@ impl<G: Game> Worker<G> {
 
     /// Sends `count` random steps to the device as one tensor.
     pub fn draw(&mut self, count: usize, blueprint: &Blueprint, device: &Device) -> Batch {
-        let (Memory { rows, rng, .. }, [_, _, width], agents) =
+        let (Memory { rows, rng, .. }, Widths { row: width, .. }, agents) =
             (&mut self.memory, self.widths, blueprint.agents);
         let mut values = Vec::with_capacity(count * width);
         (0..count).for_each(|_| {

@@ -50,7 +50,10 @@ impl Task for Navigation {
     fn presets() -> Vec<(&'static str, &'static str)> {
         vec![
             ("default", include_str!("../../presets/navigation.toml")),
-            ("paper", concat!(include_str!("../../presets/paper.toml"), "channel.l = 1\n")),
+            (
+                "paper",
+                concat!(include_str!("../../presets/paper.toml"), "[learner.channel]\nl = 1"),
+            ),
         ]
     }
 }

@@ -63,6 +63,10 @@ impl Task for PredatorPrey {
         ]
     }
 
+    fn suits(&self, policy: &str) -> bool {
+        policy != "pretrained" || self.sights.len() == Self::default().sights.len()
+    }
+
     fn presets() -> Vec<(&'static str, &'static str)> {
         vec![
             ("default", include_str!("../../presets/predator-prey.toml")),
