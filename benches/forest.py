@@ -1,6 +1,7 @@
-"""Our forest beside its peers, with 100 trees on all cores: python benches/forest.py FOLDER PART...
+"""Our forest beside its peers, with 100 trees on all cores. WEKA needs Java and weka.jar.
 
-FOLDER holds uci, weka and satimage. The parts are speed and errors. WEKA needs Java and weka.jar.
+`compare.py` runs the timings. For the errors: python benches/forest.py FOLDER
+FOLDER holds uci, weka and satimage.
 """
 
 import os
@@ -17,12 +18,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from side_by_side import run_bench, run_marl
+from side_by_side import heading, print_rows, run_bench, run_marl
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
 
-FOLDER = Path(sys.argv[1])
 WEKA = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 ROUNDS = 3
 # A peer that takes longer than this many milliseconds to fit is timed once.
@@ -46,12 +46,12 @@ BREIMAN = {
 Result = dict[str, float]
 
 
-def load(name: str) -> tuple[Any, Any]:
+def load(file: Path) -> tuple[Any, Any]:
     """Numbers, with a column for each label of a nominal attribute, and the class's codes."""
-    if name.endswith(".csv"):
-        table = pd.read_csv(FOLDER / name)
+    if file.suffix == ".csv":
+        table = pd.read_csv(file)
     else:
-        rows = re.split(r"(?im)^@data", (FOLDER / name).read_text(errors="replace"))[1]
+        rows = re.split(r"(?im)^@data", file.read_text(errors="replace"))[1]
         table = pd.read_csv(StringIO(rows), header=None, comment="%", quotechar="'", na_values="?")
     records = pd.get_dummies(table.iloc[:, :-1]).to_numpy(float)
     return np.ascontiguousarray(records), pd.factorize(table.iloc[:, -1])[0]
@@ -68,7 +68,9 @@ def write(path: Path, records: Any, classes: Any) -> Path:
     labels = ",".join(str(label) for label in range(classes.max() + 1))
     header = "".join(f"@attribute {name} numeric\n" for name in table.columns[:-1])
     rows = table.to_csv(index=False, header=False)
-    path.with_suffix(".arff").write_text(f"@relation r\n{header}@attribute y {{{labels}}}\n@data\n{rows}")
+    path.with_suffix(".arff").write_text(
+        f"@relation r\n{header}@attribute y {{{labels}}}\n@data\n{rows}"
+    )
     return path
 
 
@@ -120,7 +122,9 @@ def contenders(records: Any, classes: Any, folder: Path) -> dict[str, Callable[[
         )
         tables = [pd.DataFrame(rows).add_prefix("x") for rows in (train, test)]
         labelled = tables[0].assign(y=train_y)
-        return python(lambda: learner.train(labelled), lambda m: m.predict_class(tables[1]).astype(int))
+        return python(
+            lambda: learner.train(labelled), lambda m: m.predict_class(tables[1]).astype(int)
+        )
 
     def weka() -> Result:
         source = Path(__file__).with_name("WekaForest.java")
@@ -138,44 +142,50 @@ def contenders(records: Any, classes: Any, folder: Path) -> dict[str, Callable[[
     }
 
 
-def speed() -> None:
-    large = make_classification(125_000, 30, n_informative=15, n_classes=4, flip_y=0.05, random_state=0)
-    tables = {"letter": load("uci/letter.arff"), "satimage": load("satimage/satimage.csv"), "100,000 x 30": large}
+def forests(data: Path | None) -> None:
+    heading("Random forests", "100 trees")
+    large = make_classification(
+        125_000, 30, n_informative=15, n_classes=4, flip_y=0.05, random_state=0
+    )
+    public = [data / "tables" / name for name in list(BREIMAN)[-2:]] if data else []
+    tables = {file.stem: load(file) for file in public} | {"100,000 x 30": large}
     wanted = os.environ.get("PEERS")
     for title, (records, classes) in tables.items():
         with tempfile.TemporaryDirectory() as folder:
             libraries = contenders(records, classes, Path(folder))
-            results: dict[str, list[Result]] = {n: [] for n in libraries if not wanted or n in f"ours {wanted}"}
+            results: dict[str, list[Result]] = {
+                n: [] for n in libraries if not wanted or n in f"ours {wanted}"
+            }
             for _ in range(ROUNDS):
                 for name, past in results.items():
                     if not past or past[0]["fit"] < SLOW:
                         past.append(libraries[name]())
-        print(title)
-        for name, rounds in results.items():
-            line = f"  {name:<14}{mean(result['accuracy'] for result in rounds):7.2%}"
-            for job in ("fit", "predict"):
-                ratios = [a[job] / b[job] for a, b in zip(rounds, results["ours"], strict=False)]
-                spread = f"{median(ratios):.1f}x ({min(ratios):.1f}-{max(ratios):.1f})"
-                line += f"  {job} {median(result[job] for result in rounds):9.1f} ms {spread:<20}"
-            print(line, flush=True)
+        names = {name: f"{name} ({past[0]['accuracy']:.1%})" for name, past in results.items()}
+        for job in ("fit", "predict"):
+            times = {names[name]: [one[job] for one in past] for name, past in results.items()}
+            print_rows(f"{title}, {job}: {names['ours']}", times.pop(names["ours"]), times)
 
 
-def errors() -> None:
+def errors(data: Path) -> None:
     """Percent wrong in 10-fold cross-validation: the mean of three seeds, and their range."""
 
     def ours(name: str, seed: int) -> float:
-        return 100 - 100 * float(run_marl("forest", "cv", FOLDER / name, "--seed", seed)[0]["accuracy"])
+        return 100 - 100 * float(
+            run_marl("forest", "cv", data / name, "--seed", seed)[0]["accuracy"]
+        )
 
     def scikit(name: str, seed: int) -> float:
         folds = StratifiedKFold(10, shuffle=True, random_state=seed)
         forest = RandomForestClassifier(random_state=seed)
-        return 100 - 100 * float(cross_val_score(forest, *load(name), cv=folds, n_jobs=-1).mean())
+        return 100 - 100 * float(
+            cross_val_score(forest, *load(data / name), cv=folds, n_jobs=-1).mean()
+        )
 
     def weka(name: str, seed: int) -> float:
         with tempfile.TemporaryDirectory() as folder:
-            file = FOLDER / name
+            file = data / name
             if name.endswith(".csv"):
-                file = write(Path(folder) / "table", *load(name)).with_suffix(".arff")
+                file = write(Path(folder) / "table", *load(data / name)).with_suffix(".arff")
             options = ("-I", 100, "-S", seed, "-s", seed, "-t", file, "-o", "-v")
             report = java("weka.classifiers.trees.RandomForest", *options)
         return float(re.findall(r"Incorrectly Classified Instances +\d+ +([\d.]+)", report)[-1])
@@ -186,11 +196,11 @@ def errors() -> None:
             # The two large tables vary little, and take the peers minutes.
             is_large = library is not ours and ("letter" in name or "satimage" in name)
             values = [library(name, seed) for seed in SEEDS[: 1 if is_large else None]]
-            line += f"  {library.__name__} {mean(values):4.1f} ({min(values):.1f}-{max(values):.1f})"
+            line += (
+                f"  {library.__name__} {mean(values):4.1f} ({min(values):.1f}-{max(values):.1f})"
+            )
         print(line, flush=True)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, errors)}
-    for part in sys.argv[2:] or parts:
-        parts[part]()
+    errors(Path(sys.argv[1]))

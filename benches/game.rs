@@ -8,7 +8,7 @@ use std::time::Instant;
 use intercept_sim::{Field, Intercept, InterceptGame, PursuerScript, Variety};
 use marl_core::evaluation::evaluate;
 use marl_core::game::Outcome;
-use marl_core::{DeviceKind, Policy, Random, Rng, Task, Turn};
+use marl_core::{DeviceKind, Policy, Random, Rng, Task};
 use rand::SeedableRng;
 
 #[global_allocator]
@@ -21,9 +21,8 @@ fn main() -> anyhow::Result<()> {
     let settings = Intercept::default();
     println!("{:>9.0} steps a second: the rules alone", rules_alone(&settings));
 
-    let policies: [(&dyn Policy<_>, _); 3] = [
+    let policies: [(&dyn Policy<_>, _); 2] = [
         (&Random, "with the intruders' script, groups and rewards, and random pursuers"),
-        (&Observing, "and with every pursuer's observation"),
         (&PursuerScript::AssignLead, "under `assign-lead`"),
     ];
     for (policy, description) in policies {
@@ -87,15 +86,4 @@ fn rules_alone(settings: &Intercept) -> f64 {
         }
     }
     episodes.iter().map(Vec::len).sum::<usize>() as f64 / clock.elapsed().as_secs_f64()
-}
-
-/// Random pursuers that look first.
-#[derive(Clone)]
-struct Observing;
-
-impl<G: marl_core::Game> Policy<G> for Observing {
-    fn act(&mut self, turn: &mut Turn<G>) -> marl_core::Result<()> {
-        black_box(turn.observations()?);
-        Random.act(turn)
-    }
 }

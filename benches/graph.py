@@ -1,18 +1,12 @@
-"""Times graph attention beside PyTorch Geometric: a layer on a million edges, and an epoch.
+"""Graph attention beside PyTorch Geometric: a layer on a million edges, and an epoch on Cora."""
 
-python benches/graph.py [FOLDER]
-
-FOLDER holds a graph such as Cora, laid out as for `examples/node_classification`.
-"""
-
-import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from side_by_side import compare, run_bench, timed
+from side_by_side import compare, heading, ours, timed
 
 # PyTorch Geometric 2.8 still calls this when it is imported.
 torch.jit.script = lambda function: function  # type: ignore[assignment,attr-defined,unused-ignore]
@@ -21,8 +15,7 @@ from torch_geometric.utils import add_self_loops  # noqa: E402
 
 
 def compare_with(title: str, arguments: list[str], work: Any) -> None:
-    peers = {"PyG": timed(work)}
-    compare(title, lambda: run_bench("graph", arguments)["milliseconds"], peers)
+    compare(title, ours(*arguments, name="graph"), {"PyG": timed(work)}, rounds=3)
 
 
 def compare_layer(v2: bool, nodes: int, edges: int, heads: int, width: int) -> None:
@@ -37,7 +30,7 @@ def compare_layer(v2: bool, nodes: int, edges: int, heads: int, width: int) -> N
         return 1
 
     sizes = [f"--nodes={nodes}", f"--edges={edges}", f"--heads={heads}", f"--width={width}"]
-    title = f"{type(layer).__name__}: {nodes} nodes, {edges} edges, {heads} x {width}"
+    title = f"GAT{'v2' * v2}, {heads} heads of {width}, {nodes:,} nodes, {edges:,} edges"
     compare_with(title, ["layer", *sizes, *["--v2"] * v2], work)
 
 
@@ -75,13 +68,13 @@ def compare_epoch(folder: Path) -> None:
             (scores.argmax(1) == labels[validation]).float().mean().item()
         return 1
 
-    compare_with(f"An epoch on {folder.name}", ["epoch", str(folder.resolve())], work)
+    compare_with(f"An epoch on {folder.name.title()}", ["epoch", str(folder.resolve())], work)
 
 
-if __name__ == "__main__":
-    torch.set_num_threads(run_bench("graph", [])["threads"])
+def graphs(data: Path | None) -> None:
+    heading("Graph attention", "Job")
     compare_layer(False, 100_000, 1_000_000, 8, 8)
     compare_layer(True, 100_000, 1_000_000, 8, 8)
     compare_layer(False, 5_000, 50_000, 3, 20)
-    for name in sys.argv[1:]:
-        compare_epoch(Path(name))
+    if data:
+        compare_epoch(data / "graphs/cora")

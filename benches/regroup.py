@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from side_by_side import compare, run_bench, timed
+from side_by_side import compare, heading, run_bench, timed
 from sklearn.cluster import KMeans
 
 
@@ -25,12 +25,13 @@ def compare_size(points: int, groups: int, path: Path) -> None:
         return len(frames)
 
     peers = {"linfa": lambda: float(bench()["linfa_milliseconds"]), "scikit-learn": timed(follow)}
-    compare(f"{points} points, {groups} groups", lambda: bench()["milliseconds"], peers)
-    ratios = [first["inertia"] / theirs for theirs in (first["linfa_inertia"], fits[0].inertia_)]
-    print(f"  our inertia is {ratios[0]:.4f} of linfa's, and {ratios[1]:.4f} of scikit-learn's")
+    compare(f"{points:,} points, {groups} groups", lambda: bench()["milliseconds"], peers)
+    for theirs in (first["linfa_inertia"], fits[0].inertia_):
+        assert abs(first["inertia"] / theirs - 1) < 1e-4, "the groups are not equally good"
 
 
-if __name__ == "__main__":
+def groups() -> None:
+    heading("Regrouping", "One frame")
     with tempfile.TemporaryDirectory() as folder:
         for size in [(10, 3), (1000, 8), (100_000, 8)]:
             compare_size(*size, Path(folder) / "frames")

@@ -30,10 +30,14 @@ def show(title: str, plans: list[Any]) -> None:
 def search() -> None:
     sets = [
         ("random 20", [RANDOM[20]], [0.05]),
-        ("random 50", [RANDOM[50]], [0.1]),
+        ("random 50", [RANDOM[50]], [0.1, 0.5]),
         ("random 100", [RANDOM[100]], [0.1, 1.0]),
-        ("Amsterdam 50", [FOLDER / "bogyrbayeva/amsterdam/AmsterdamScaled-n50.txt"], [0.1]),
-        ("Agatz 500", [FOLDER / f"agatz/uniform/uniform-{k}-n500.txt" for k in range(5, 15)], [2.0]),
+        ("Amsterdam 50", [FOLDER / "bogyrbayeva/amsterdam/AmsterdamScaled-n50.txt"], [0.5]),
+        (
+            "Agatz 500",
+            [FOLDER / f"agatz/uniform/uniform-{k}-n500.txt" for k in range(5, 15)],
+            [2.0],
+        ),
     ]
     for title, files, limits in sets:
         for limit in limits:
@@ -55,7 +59,9 @@ def optima() -> None:
 
 def truck() -> None:
     for row in table("tsplib/optima.csv"):
-        [plan] = route(FOLDER / "tsplib" / row["file"], "--truck-only", "--no-loops", "--seconds", 1)
+        [plan] = route(
+            FOLDER / "tsplib" / row["file"], "--truck-only", "--no-loops", "--seconds", 1
+        )
         print(f"{row['file']:<16}{plan['cost'] / float(row['optimum']) - 1:.2%} above the optimum")
 
 
@@ -89,7 +95,9 @@ def ortools() -> None:
         milliseconds = 3 * nodes
         with tempfile.TemporaryDirectory() as folder:
             tours = Path(folder) / "tours.json"
-            rows = [[float(word) for word in line.split()] for line in file.read_text().splitlines()]
+            rows = [
+                [float(word) for word in line.split()] for line in file.read_text().splitlines()
+            ]
             paths = [ortools_tour(row, milliseconds) for row in rows]
             tours.write_text("".join(json.dumps({"operations": [{"truck": p}]}) for p in paths))
             for title, extra in [("alone", []), ("split", ["--split"])]:

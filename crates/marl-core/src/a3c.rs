@@ -25,6 +25,8 @@ use crate::{Policy, Result, Rng, Task, Transition};
 pub(crate) const NAME: &str = "a3c";
 /// The range of the logarithm of a continuous action's standard deviation.
 const LOG_DEVIATIONS: [f32; 2] = [-3.0, 0.5];
+/// Of a draw's mean. Further out, squashing would lose the draw, and its gradient would run away.
+const LARGEST_MEAN: f32 = 2.5;
 /// An action this near its limit still has a finite draw behind it.
 const LARGEST_SQUASHED: f32 = 0.999_999;
 
@@ -130,6 +132,7 @@ impl Worker {
             (self.networks.clone().train(), split_rows(batch.observations, space));
         let (outputs, advantages) =
             (learning.0.1.forward(seen.clone()), targets - learning.1.forward(seen));
+        let mut pull = advantages.clone().without_autodiff();
         let (log_chance, entropy) = if mask.is_some() {
             let all = log_softmax(masked(outputs, mask), 1);
             (all.clone().gather(1, batch.actions.int()), -(all.clone().exp() * all).sum_dim(1))
@@ -137,16 +140,20 @@ impl Worker {
             let [means, log_deviations] =
                 [0, space.width()].map(|start| outputs.clone().narrow(1, start, space.width()));
             let log_deviations = bounded_tensor(log_deviations);
+            // While the critic is far off, raw advantages would drive every mean to its limit.
+            pull = pull.clone() - pull.mean().unsqueeze();
+            pull = pull.clone() / (pull.square().mean().sqrt() + 1e-6).unsqueeze();
+            // Squashing takes about the mean's square off the entropy.
+            let entropy = (log_deviations.clone() - means.clone().square()).sum_dim(1);
+            let means = (means / LARGEST_MEAN).tanh() * LARGEST_MEAN;
             let squashed = batch.actions.clamp(-LARGEST_SQUASHED, LARGEST_SQUASHED);
             let drawn = ((squashed.clone() + 1.0) / (-squashed + 1.0)).log() / 2.0;
-            let standard = (drawn - means) / log_deviations.clone().exp();
-            (
-                (standard.square() / -2.0 - log_deviations.clone()).sum_dim(1),
-                log_deviations.sum_dim(1),
-            )
+            // A draw that the weights have since left far behind would push them ever further.
+            let standard = ((drawn - means) / log_deviations.clone().exp()).clamp(-3.0, 3.0);
+            ((standard.square() / -2.0 - log_deviations).sum_dim(1), entropy)
         };
         let value_loss = advantages.clone().square().mean();
-        let gain = (log_chance * advantages.without_autodiff() + entropy * settings.entropy).mean();
+        let gain = (log_chance * pull + entropy * settings.entropy).mean();
         let lesson = Lesson::new(&learning, value_loss.clone() * settings.value_weight - gain);
         Some(Lesson {
             gradients: clip_gradients(lesson.gradients, settings.gradient_limit as f32),
@@ -180,6 +187,7 @@ impl Explorer for Worker {
                 }
                 let (means, spreads) = outputs.split_at(action.len());
                 for ((action, mean), &spread) in action.iter_mut().zip(means).zip(spreads) {
+                    let mean = (mean / LARGEST_MEAN).tanh() * LARGEST_MEAN;
                     *action = (mean + bounded(spread).exp() * rng.sample::<f32, _>(StandardNormal))
                         .tanh();
                 }

@@ -109,18 +109,19 @@ impl Agent {
         }
         let broadcast = (!broadcast.is_empty())
             .then(|| upload(broadcast.to_vec(), broadcast.len(), &self.device));
-        let outputs = download(self.voice.select(input, broadcast))?;
+        let turn = self
+            .blueprint
+            .tells_turn()
+            .then(|| upload(vec![u8::from(has_spoken).into()], 1, &self.device));
+        let outputs = download(self.voice.select(input, broadcast, turn))?;
         self.history = self.blueprint.history(self.history, has_spoken);
         Ok(self.blueprint.choose(&outputs, &mask, self.blueprint.epsilon.unwrap_or_default(), rng))
     }
 
     fn input(&self, observation: &[f32]) -> Result<Tensor<2>> {
         check("an observation", observation, self.blueprint.observation.width())?;
-        Ok(upload(
-            [observation, &[self.history]].concat(),
-            self.blueprint.input_width(),
-            &self.device,
-        ))
+        let input = [observation, &[self.history]].concat();
+        Ok(self.blueprint.centred(upload(input, self.blueprint.input_width(), &self.device)))
     }
 }
 

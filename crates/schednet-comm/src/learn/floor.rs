@@ -56,7 +56,7 @@ pub(super) fn confer(
     mut schedule: impl FnMut(usize, usize, &mut [Option<f32>]) -> Vec<usize>,
 ) -> Result<Conference> {
     let (Blueprint { agents, channel, .. }, device) = (blueprint, inputs.device());
-    let inputs = inputs.chunk(*agents, 1);
+    let inputs = blueprint.centred(inputs).chunk(*agents, 1);
     let each = |network: fn(&Voice) -> &Mlp, is_needed: bool, width: usize| match is_needed {
         true => download(Tensor::cat(
             voices
@@ -102,8 +102,11 @@ pub(super) fn confer(
 
     let broadcast = (!broadcasts.is_empty())
         .then(|| upload(broadcasts, blueprint.places() * channel.l, &device));
-    let outputs =
-        voices.iter().zip(inputs).map(|(voice, input)| voice.select(input, broadcast.clone()));
+    let outputs = voices.iter().zip(inputs).enumerate().map(|(agent, (voice, input))| {
+        let turns = all_speakers.iter().map(|speakers| u8::from(speakers.contains(&agent)).into());
+        let has_spoken = blueprint.tells_turn().then(|| upload(turns.collect(), 1, &device));
+        voice.select(input, broadcast.clone(), has_spoken)
+    });
     let outputs = download(Tensor::cat(outputs.collect(), 1))?;
     if !outputs.iter().chain(&logits).all(|output| output.abs() < 1e8) {
         return Err(Error::Diverged("a network's output is out of all proportion".into()));

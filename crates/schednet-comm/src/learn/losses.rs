@@ -36,7 +36,7 @@ impl Losses<'_> {
         let errors = self.state_targets(batch) - values;
         let (advantages, mut critic_loss) =
             (errors.clone().without_autodiff(), errors.square().sum());
-        let outputs = outputs(self.voices, &batch.now, batch.heard.clone());
+        let outputs = self.outputs(self.voices, &batch.now, batch.heard.clone());
         let mut loss = sum(outputs.into_iter().enumerate().map(|(agent, logits)| {
             self.policy_loss(
                 batch,
@@ -78,7 +78,7 @@ impl Losses<'_> {
             .map(|(taken, mask)| one_hot(taken.clone(), actions) * acting(mask))
             .collect();
         let (mut losses, mut critic_losses) = (Vec::new(), vec![errors.clone().square().sum()]);
-        for (agent, logits) in outputs(self.voices, &batch.now, None).into_iter().enumerate() {
+        for (agent, logits) in self.outputs(self.voices, &batch.now, None).into_iter().enumerate() {
             let others = (0..agents).map(|other| {
                 if other == agent { joint[other].zeros_like() } else { joint[other].clone() }
             });
@@ -106,7 +106,7 @@ impl Losses<'_> {
     /// Each agent's own Q-learning on the team's reward. Its errors reach any encoders that it hears.
     pub fn q_learning(&self, batch: &Batch) -> Pair {
         let [now, next] = [(self.voices, &batch.now), (&self.target.0, &batch.next)]
-            .map(|(voices, at)| outputs(voices, at, batch.heard.clone()));
+            .map(|(voices, at)| self.outputs(voices, at, batch.heard.clone()));
         let loss = sum(now.into_iter().zip(next).enumerate().map(|(agent, (values, next))| {
             let mask = &batch.next.masks[agent];
             let targets = batch.returns.clone()
@@ -118,6 +118,31 @@ impl Losses<'_> {
             .sum()
         }));
         [loss.clone().without_autodiff().zeros_like(), loss]
+    }
+
+    /// Each selector's outputs, on the messages that `heard` picks.
+    fn outputs(
+        &self,
+        voices: &[Voice],
+        at: &Situations,
+        heard: Option<Tensor<2>>,
+    ) -> Vec<Tensor<2>> {
+        let agents = || voices.iter().zip(&at.inputs);
+        let broadcast = heard.clone().map(|heard| {
+            let messages = agents().map(|(voice, input)| voice.encoder.forward(input.clone()));
+            let silence = Tensor::zeros([heard.dims()[0], 1], &heard.device());
+            Tensor::cat(messages.chain([silence]).collect(), 1).gather(1, heard.int())
+        });
+        let has_spoken = |agent: usize| {
+            let heard = heard.clone().filter(|_| self.blueprint.tells_turn())?;
+            Some(heard.equal_elem((agent * self.blueprint.channel.l) as f32).float().sum_dim(1))
+        };
+        agents()
+            .enumerate()
+            .map(|(agent, (voice, input))| {
+                voice.select(input.clone(), broadcast.clone(), has_spoken(agent))
+            })
+            .collect()
     }
 
     fn state_targets(&self, batch: &Batch) -> Tensor<2> {
@@ -145,23 +170,6 @@ impl Losses<'_> {
         }
         -((taken * pull + entropy * self.entropy) * acting(&batch.now.masks[agent])).sum()
     }
-}
-
-/// Each selector's outputs, on the messages that `heard` picks.
-fn outputs(voices: &[Voice], at: &Situations, heard: Option<Tensor<2>>) -> Vec<Tensor<2>> {
-    let broadcast = heard.map(|heard| {
-        let messages = voices
-            .iter()
-            .zip(&at.inputs)
-            .map(|(voice, input)| voice.encoder.forward(input.clone()));
-        let silence = Tensor::zeros([heard.dims()[0], 1], &heard.device());
-        Tensor::cat(messages.chain([silence]).collect(), 1).gather(1, heard.int())
-    });
-    voices
-        .iter()
-        .zip(&at.inputs)
-        .map(|(voice, input)| voice.select(input.clone(), broadcast.clone()))
-        .collect()
 }
 
 /// `[rows, 1]`: 1 where an agent acts.

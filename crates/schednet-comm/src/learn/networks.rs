@@ -67,6 +67,17 @@ impl Blueprint {
         self.observation.width() + 1
     }
 
+    /// Inputs as the networks see them.
+    pub fn centred(&self, inputs: Tensor<2>) -> Tensor<2> {
+        let [least, most] = self.network.input_range;
+        (inputs - least.midpoint(most)) * (4.0 / (most - least))
+    }
+
+    /// Whether a selector is told if its own message went out.
+    pub fn tells_turn(&self) -> bool {
+        self.network.knows_turn && self.has_history && self.places() > 0
+    }
+
     /// The messages in a broadcast.
     pub fn places(&self) -> usize {
         if self.keeps_messages { self.agents } else { self.channel.places(self.agents) }
@@ -105,7 +116,7 @@ impl Voice {
             generator: MlpConfig::new(input, &network.speaker, 1).init(rng, device),
             encoder: MlpConfig::new(input, &network.speaker, channel.l).init(rng, device),
             selector: MlpConfig::new(
-                input + blueprint.places() * channel.l,
+                input + blueprint.places() * channel.l + usize::from(blueprint.tells_turn()),
                 &network.selector,
                 *actions,
             )
@@ -113,12 +124,17 @@ impl Voice {
         }
     }
 
-    /// `[rows, actions]`. A silent channel has no broadcast.
-    pub fn select(&self, input: Tensor<2>, broadcast: Option<Tensor<2>>) -> Tensor<2> {
-        self.selector.forward(match broadcast {
-            Some(broadcast) => Tensor::cat(vec![input, broadcast], 1),
-            None => input,
-        })
+    /// `[rows, actions]`. A silent channel has no broadcast, and `has_spoken` is `[rows, 1]`.
+    pub fn select(
+        &self,
+        input: Tensor<2>,
+        broadcast: Option<Tensor<2>>,
+        has_spoken: Option<Tensor<2>>,
+    ) -> Tensor<2> {
+        self.selector.forward(Tensor::cat(
+            [input].into_iter().chain(broadcast).chain(has_spoken).collect(),
+            1,
+        ))
     }
 }
 

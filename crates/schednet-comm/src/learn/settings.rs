@@ -51,7 +51,7 @@ pub struct TrainerSettings {
 }
 
 /// The `learner.network` table: the widths of hidden layers.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NetworkSettings {
     /// Of each agent's weight generator, and of its encoder.
     pub speaker: Vec<usize>,
@@ -59,6 +59,10 @@ pub struct NetworkSettings {
     pub selector: Vec<usize>,
     /// Of the critic's two shared layers, and of the one in its second head.
     pub critic: usize,
+    /// The usual range of an observation's numbers, which the agents' networks see as -2 to 2.
+    pub input_range: [f32; 2],
+    /// Whether a selector is told if its own message went out, so that messages need not say whose they are.
+    pub knows_turn: bool,
 }
 
 impl Default for TrainerSettings {
@@ -81,7 +85,13 @@ impl Default for TrainerSettings {
             epsilon: [0.5, 0.1],
             epsilon_updates: 3000,
             random_actions: false,
-            network: NetworkSettings { speaker: vec![32], selector: vec![64, 32], critic: 64 },
+            network: NetworkSettings {
+                speaker: vec![32],
+                selector: vec![64, 32],
+                critic: 64,
+                input_range: [-2.0, 2.0],
+                knows_turn: true,
+            },
         }
     }
 }
@@ -116,6 +126,8 @@ impl NetworkSettings {
             within(&format!("the length of {name}"), widths.len(), ..=8)?;
             widths.iter().try_for_each(|&width| within(name, width, 1..=1024))?;
         }
+        let [least, most] = self.input_range;
+        within("the width of learner.network.input_range", most - least, 1e-6..=1e12)?;
         within("learner.network.critic", self.critic, 1..=4096)
     }
 }

@@ -272,7 +272,7 @@ impl<G: Game> Worker<G> {
         let take = |width: usize| all.clone().narrow(1, end.replace(end.get() + width), width);
         let each = |width| (0..agents).map(|_| take(width)).collect();
         let situations = || Situations {
-            inputs: each(blueprint.input_width()),
+            inputs: blueprint.centred(take(agents * blueprint.input_width())).chunk(agents, 1),
             masks: each(blueprint.actions),
             states: take(self.state_width(blueprint)),
         };

@@ -1,0 +1,1 @@
+"""Our learners' updates in eager PyTorch, built from the sizes that the benchmark `speed` reports."""
