@@ -1,10 +1,12 @@
 """One imitation update of the routing network, on ready features. Ours also builds them."""
 
-import math
+import tempfile
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
+from side_by_side import run_marl
 from torch import Tensor, nn
 
 from .parts import Sizes, Trained, Update, mlp
@@ -12,11 +14,20 @@ from .parts import Sizes, Trained, Update, mlp
 STOP_FEATURES, SUMMARY_FEATURES, CHOICE_FEATURES = 5, 12, 14
 
 
+def longest_play(instances: int, stops: int) -> int:
+    """The moves that a batch is padded to: one of each vehicle for every leg of the truck's."""
+    with tempfile.TemporaryDirectory() as folder:
+        places = np.random.default_rng(0).uniform(0, 100, (instances, 2 * stops))
+        places[:, :2] = 0
+        np.savetxt(file := f"{folder}/instances.txt", places)
+        plans = run_marl("route", file, "--no-loops", "--iterations", stops)
+    return 2 * max(sum(len(part["truck"]) - 1 for part in plan["operations"]) for plan in plans)
+
+
 def routing(sizes: Sizes) -> Update:
     network, batch = sizes["learner"]["network"], sizes["learner"]["imitation"]["batch"]
     stops, width, heads = sizes["game"]["nodes"], network["width"], network["heads"]
-    # The mean length of a play, where ours pads to the longest.
-    steps = 2 * math.ceil(sizes["steps_per_update"] / batch / 2)
+    steps = longest_play(batch, stops)
     shapes = [(width, width), (width, 2 * width), (width, width)]
     layers: Any = nn.ModuleList(
         nn.ModuleList([*(mlp(*s) for s in shapes), mlp(width, network["feed_forward"], width)])

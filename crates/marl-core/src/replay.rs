@@ -36,7 +36,11 @@ pub(crate) struct Transitions {
 /// On the CPU, each thread takes parts of a batch through the whole update, which keeps their
 /// activations in its cache. The parts depend on the batch alone, so the threads change no sum.
 pub fn rows_per_part(batch: usize, device: &Device) -> usize {
-    batch.div_ceil(if *device == Device::flex() { (batch / 256).clamp(2, 16) } else { 1 })
+    batch.div_ceil(if *device == Device::flex() {
+        (batch / 256).clamp(2, 16).next_power_of_two()
+    } else {
+        1
+    })
 }
 
 /// A ring of transitions. Each is whole in one row, so none can read a neighbour's slot:

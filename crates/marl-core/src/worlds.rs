@@ -78,11 +78,18 @@ impl<G: Game> World<G> {
 
     /// Fills any room after the observation with the agent's [`mask`](Self::mask).
     pub fn observe(&self, team: &Team, agent: usize, row: &mut [f32]) -> Result<()> {
+        self.observe_unchecked(team, agent, row);
+        self.check_observation(agent, row)
+    }
+
+    fn observe_unchecked(&self, team: &Team, agent: usize, row: &mut [f32]) {
         let (row, mask) = row.split_at_mut(team.observation.width());
         self.mask(agent, mask);
         self.game.observe(agent, &mut Observation::new(&team.observation, row));
-        // A fold has no early exit, and so is vectorised.
-        if row.iter().fold(true, |finite, x| finite & x.is_finite()) {
+    }
+
+    fn check_observation(&self, agent: usize, row: &[f32]) -> Result<()> {
+        if are_finite(row) {
             return Ok(());
         }
         let place = row.iter().position(|x| !x.is_finite()).unwrap_or_default();
@@ -160,6 +167,13 @@ impl<G: Game> World<G> {
         }
         Ok(())
     }
+}
+
+/// Only a full exponent carries into the sign. With no early exit, this is vectorised.
+#[inline]
+fn are_finite(values: &[f32]) -> bool {
+    let carries = values.iter().fold(0, |all, value| all | (value.abs().to_bits() + (1 << 23)));
+    carries >> 31 == 0
 }
 
 /// One agent in one world of a batch.
@@ -245,7 +259,13 @@ pub(crate) fn observe<G: Game>(
 ) -> Result<Vec<f32>> {
     let mut rows = vec![0.0; seats.len() * width];
     for (seat, row) in seats.iter().zip(rows.chunks_exact_mut(width)) {
-        worlds[seat.world].observe(team, seat.agent, row)?;
+        worlds[seat.world].observe_unchecked(team, seat.agent, row);
+    }
+    // Reading a row straight after it is written would stall the processor.
+    if !are_finite(&rows) {
+        for (seat, row) in seats.iter().zip(rows.chunks_exact(width)) {
+            worlds[seat.world].check_observation(seat.agent, row)?;
+        }
     }
     Ok(rows)
 }

@@ -46,7 +46,7 @@ impl Decimal {
     /// The finite number that `cell` spells.
     #[inline]
     pub fn parse(self, cell: &str) -> Option<f64> {
-        let plain = if self == Self::Point { cell.parse().ok() } else { None };
+        let plain = if self == Self::Point { fast_float2::parse(cell).ok() } else { None };
         plain.or_else(|| self.parse_formatted(cell)).filter(|number: &f64| number.is_finite())
     }
 

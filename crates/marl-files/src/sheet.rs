@@ -102,6 +102,21 @@ impl<'a> Sheet<'a> {
         Ok(())
     }
 
+    /// Its rows as sheets of about `bytes` each, for threads to share. A sheet with quotes stays
+    /// whole, since its line ends may lie within cells.
+    pub fn pieces(&self, bytes: usize) -> Vec<Self> {
+        let bytes =
+            if self.text[self.body_start..].contains('"') { self.text.len() } else { bytes };
+        let (mut pieces, mut body_start) = (Vec::new(), self.body_start);
+        while pieces.is_empty() || body_start < self.text.len() {
+            let least = self.text.ceil_char_boundary(body_start.saturating_add(bytes));
+            let end = self.text[least..].find('\n').map_or(self.text.len(), |at| least + at + 1);
+            pieces.push(Self { text: &self.text[..end], body_start, ..self.clone() });
+            body_start = end;
+        }
+        pieces
+    }
+
     fn votes(&self) -> Vec<Votes> {
         let (mut votes, mut records) = (
             vec![Votes::default(); self.header.len()],
@@ -266,6 +281,9 @@ fn commonest(widths: impl Iterator<Item = usize>) -> (usize, usize) {
 /// Without blanks, quotes that follow a blank, or the mark that [`as_text`](crate::as_text) adds.
 #[inline]
 fn bare(cell: &str) -> &str {
+    if let [b'('..=b'~', .., b'!'..=b'~'] | [b'('..=b'~'] = cell.as_bytes() {
+        return cell;
+    }
     let trimmed = cell.trim();
     match trimmed.as_bytes().first() {
         Some(b'"') if cell.starts_with(' ') => trimmed[1..].strip_suffix('"').unwrap_or(trimmed),

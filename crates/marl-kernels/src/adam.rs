@@ -4,9 +4,10 @@ use std::mem;
 
 use burn::prelude::*;
 use pulp::Arch;
+use rayon::prelude::*;
 
 use crate::host;
-use crate::parameters::{parameters, set_parameters};
+use crate::parameters::{CHUNK, map_each, parameters, set_parameters};
 use crate::vector::vectorised;
 
 const MEAN_DECAY: f32 = 0.9;
@@ -41,16 +42,16 @@ impl Adam {
         assert_eq!(gradients.len(), self.moments.len(), "a gradient for each parameter");
         self.steps += 1;
         let step = Step::new(self.learning_rate, self.steps);
-        let inputs =
-            parameters(module).into_iter().zip(gradients).zip(mem::take(&mut self.moments));
-        let mut moved = Vec::new();
-        for ((parameter, gradient), moments) in inputs {
+        let inputs = parameters(module)
+            .into_iter()
+            .zip(gradients.into_iter().zip(mem::take(&mut self.moments)));
+        let stepped = map_each(inputs.collect(), |parameter, (gradient, moments)| {
             assert_eq!(parameter.dims(), gradient.dims(), "the length of a gradient");
             let path = if host::is_fusable(&parameter) { Step::fused } else { Step::plain };
-            let (parameter, moments) = path(step, parameter, gradient, moments);
-            moved.push(parameter);
-            self.moments.push(moments);
-        }
+            path(step, parameter, gradient, moments)
+        });
+        let moved: Vec<_>;
+        (moved, self.moments) = stepped.into_iter().unzip();
         set_parameters(module, moved);
     }
 }
@@ -77,25 +78,33 @@ impl Step {
         gradient: Tensor<1>,
         moments: Moments,
     ) -> (Tensor<1>, Moments) {
-        // A dead unit's moments would otherwise decay into subnormal numbers, which are slow.
-        let flush = |moment: f32| if moment.abs() < 1e-30 { 0.0 } else { moment };
         let (value, mut gradient) = (host::unwrap(value), host::unwrap(gradient));
         let [mut means, mut squares] = moments.map(host::unwrap);
-        vectorised(
-            Arch::new(),
-            #[inline(always)]
-            || {
-                let moments = means.storage_mut::<f32>().iter_mut().zip(squares.storage_mut());
-                let slots = gradient.storage_mut::<f32>().iter_mut().zip(value.storage::<f32>());
-                for ((mean, square), (slot, value)) in moments.zip(slots) {
-                    *mean = flush(MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * *slot);
-                    *square = flush(SQUARE_DECAY * *square + (1.0 - SQUARE_DECAY) * *slot * *slot);
-                    // The module still shares the old values, so the new ones replace the gradient.
-                    *slot = value - self.size * *mean / (f32::sqrt(*square) + self.epsilon);
-                }
-            },
-        );
+        let [slots, mean_chunks, square_chunks] = [&mut gradient, &mut means, &mut squares]
+            .map(|all| all.storage_mut::<f32>().par_chunks_mut(CHUNK));
+        let chunks = (value.storage::<f32>().par_chunks(CHUNK), slots, mean_chunks, square_chunks);
+        chunks.into_par_iter().for_each(|(values, slots, means, squares)| {
+            vectorised(
+                Arch::new(),
+                #[inline(always)]
+                || self.apply(values, slots, means, squares),
+            )
+        });
         (host::wrap(gradient), [means, squares].map(host::wrap))
+    }
+
+    /// The module still shares the old `values`, so the new ones replace the gradients in `slots`.
+    #[inline(always)]
+    fn apply(self, values: &[f32], slots: &mut [f32], means: &mut [f32], squares: &mut [f32]) {
+        // A dead unit's moments would otherwise decay into subnormal numbers, which are slow.
+        let flush = |moment: f32| if moment.abs() < 1e-30 { 0.0 } else { moment };
+        for ((mean, square), (slot, value)) in
+            means.iter_mut().zip(squares).zip(slots.iter_mut().zip(values))
+        {
+            *mean = flush(MEAN_DECAY * *mean + (1.0 - MEAN_DECAY) * *slot);
+            *square = flush(SQUARE_DECAY * *square + (1.0 - SQUARE_DECAY) * *slot * *slot);
+            *slot = value - self.size * *mean / (square.sqrt() + self.epsilon);
+        }
     }
 
     fn plain(

@@ -3,10 +3,24 @@
 use burn::module::{ModuleMapper, ModuleVisitor, Param};
 use burn::prelude::*;
 use burn::tensor::Gradients;
-use pulp::Arch;
+use pulp::{Arch, Simd, WithSimd};
+use rayon::prelude::*;
 
 use crate::host;
-use crate::vector::vectorised;
+use crate::vector::{dot, update, vectorised};
+
+/// Numbers that are worth handing to another thread.
+pub(crate) const CHUNK: usize = 1 << 14;
+
+/// `change` on each of `items`: in parallel, if the first tensors of each are large enough together.
+pub(crate) fn map_each<T: Send, R: Send>(
+    items: Vec<(Tensor<1>, T)>,
+    change: impl Fn(Tensor<1>, T) -> R + Sync,
+) -> Vec<R> {
+    let is_large = items.iter().map(|(tensor, _)| tensor.dims()[0]).sum::<usize>() > 4 * CHUNK;
+    let fewest = if is_large && host::is_fusable(&items[0].0) { 1 } else { usize::MAX };
+    items.into_par_iter().with_min_len(fewest).map(|(tensor, rest)| change(tensor, rest)).collect()
+}
 
 /// Every parameter of `module`, flattened and without gradients.
 pub fn parameters(module: &impl Module) -> Vec<Tensor<1>> {
@@ -58,7 +72,9 @@ pub fn gradients(module: &impl Module, gradients: &mut Gradients) -> Vec<Tensor<
 
 /// Adds up the [`gradients`] from several parts of a batch: in parallel, but in a fixed order.
 pub fn sum_gradients(mut parts: Vec<Vec<Tensor<1>>>) -> Vec<Tensor<1>> {
-    let add = |sums: Vec<_>, part| sums.into_iter().zip(part).map(|(a, b)| a + b).collect();
+    let add = |sums: Vec<_>, part| {
+        map_each(sums.into_iter().zip(part).collect(), |a, b: Tensor<1>| a + b)
+    };
     if parts.len() <= 2 {
         return parts.into_iter().reduce(add).unwrap_or_default();
     }
@@ -69,33 +85,56 @@ pub fn sum_gradients(mut parts: Vec<Vec<Tensor<1>>>) -> Vec<Tensor<1>> {
 
 /// Scales [`gradients`] down so that their norm, all together, is at most `limit`.
 pub fn clip_gradients(gradients: Vec<Tensor<1>>, limit: f32) -> Vec<Tensor<1>> {
-    let squares = gradients.iter().map(|gradient| gradient.clone().square().sum());
-    let Some(sum) = squares.reduce(|sum, square| sum + square) else { return gradients };
-    let shrink = (sum.sqrt() / limit).clamp_min(1.0).recip();
-    gradients.into_iter().map(|gradient| gradient * shrink.clone()).collect()
+    if !gradients.iter().all(host::is_fusable) {
+        let squares = gradients.iter().map(|gradient| gradient.clone().square().sum());
+        let norm = Tensor::cat(squares.collect(), 0).sum().sqrt();
+        let shrink = (norm / limit).clamp_min(1.0).recip();
+        return gradients.into_iter().map(|gradient| gradient * shrink.clone()).collect();
+    }
+    let each = |gradients: Vec<_>| gradients.into_iter().map(|gradient| (gradient, ())).collect();
+    let squares = map_each(each(gradients.clone()), |gradient, ()| {
+        Arch::new().dispatch(Squares(host::unwrap(gradient).storage()))
+    });
+    match squares.iter().sum::<f32>().sqrt() / limit {
+        ..=1.0 => gradients,
+        excess => map_each(each(gradients), |gradient, ()| gradient * excess.recip()),
+    }
+}
+
+/// The sum of the squares.
+struct Squares<'a>(&'a [f32]);
+
+impl WithSimd for Squares<'_> {
+    type Output = f32;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> f32 {
+        dot(simd, self.0, self.0)
+    }
 }
 
 /// Moves `target` a share `rate` of the way to `source`: the soft update of a target network.
 pub fn blend<M: Module>(target: &mut M, source: &M, rate: f32) {
-    let pairs = parameters(target).into_iter().zip(parameters(source));
-    let blended = pairs.map(|(target, source)| {
+    let (targets, sources) = (parameters(target), parameters(source));
+    // Once the module has let go of its tensors, they can change in place.
+    set_parameters(target, sources.clone());
+    let blended = map_each(targets.into_iter().zip(sources).collect(), |target, source| {
         if !host::is_fusable(&target) {
             return target.clone() + (source - target) * rate;
         }
-        let [length] = target.dims();
-        let (target, source) = (host::unwrap(target), host::unwrap(source));
-        let mut blended = vec![0.0; length];
-        vectorised(
-            Arch::new(),
-            #[inline(always)]
-            || {
-                let pairs = target.storage::<f32>().iter().zip(source.storage::<f32>());
-                for (blended, (target, source)) in blended.iter_mut().zip(pairs) {
-                    *blended = target + (source - target) * rate;
-                }
-            },
+        let (mut target, source) = (host::unwrap(target), host::unwrap(source));
+        let chunks = (
+            target.storage_mut::<f32>().par_chunks_mut(CHUNK),
+            source.storage::<f32>().par_chunks(CHUNK),
         );
-        host::wrap(host::from_values(blended, [length]))
+        chunks.into_par_iter().for_each(|(target, source)| {
+            vectorised(
+                Arch::new(),
+                #[inline(always)]
+                || update(target, source, |target, source| target + (source - target) * rate),
+            )
+        });
+        host::wrap(target)
     });
     set_parameters(target, blended);
 }

@@ -36,6 +36,12 @@ pub(crate) fn update(output: &mut [f32], input: &[f32], combine: impl Fn(f32, f3
     update_blocks::<1>(output, input, &combine);
 }
 
+/// Keeps the compiler from vectorising across blocks, which it would do with slow gathers.
+#[inline(always)]
+fn end_block() {
+    std::hint::black_box(());
+}
+
 /// Returns what is left after the whole blocks.
 #[inline(always)]
 fn update_blocks<'a, 'b, const LANES: usize>(
@@ -51,6 +57,7 @@ fn update_blocks<'a, 'b, const LANES: usize>(
             block[lane] = combine(block[lane], input[lane]);
         }
         *output = block;
+        end_block();
     }
     (output_rest, input_rest)
 }
@@ -72,6 +79,7 @@ pub(crate) fn update_two(
             block[lane] = combine(block[lane], first[lane], second[lane]);
         }
         *output = block;
+        end_block();
     }
     for ((output, first), second) in rest.iter_mut().zip(first_rest).zip(second_rest) {
         *output = combine(*output, *first, *second);

@@ -52,7 +52,19 @@ impl Task for Spread {
     fn game(&self) -> SpreadGame {
         let [positions, velocities, landmarks] =
             [(); 3].map(|()| vec![Vector::zeros(); self.agents]);
-        SpreadGame { positions, velocities, landmarks, steps: 0, settings: self.clone() }
+        let ((distances, nearest, moved), settings) = (Default::default(), self.clone());
+        let mut game = SpreadGame {
+            positions,
+            velocities,
+            landmarks,
+            steps: 0,
+            settings,
+            distances,
+            nearest,
+            moved,
+        };
+        game.measure();
+        game
     }
 
     fn presets() -> Vec<(&'static str, &'static str)> {
@@ -73,44 +85,70 @@ pub struct SpreadGame {
     pub(super) landmarks: Vec<Vector>,
     steps: usize,
     settings: Spread,
+    /// For each agent, its distance to each landmark and then to each agent.
+    #[serde(skip)]
+    distances: Vec<f64>,
+    /// For each landmark, the two smallest of them.
+    #[serde(skip)]
+    nearest: Vec<[f64; 2]>,
+    /// Room for the next positions.
+    #[serde(skip)]
+    moved: Vec<Vector>,
 }
 
 impl SpreadGame {
-    fn teammates(&self, agent: usize) -> impl Iterator<Item = &Vector> {
-        self.positions[..agent].iter().chain(&self.positions[agent + 1..])
+    /// Works out the distances, after anything has moved.
+    pub(super) fn measure(&mut self) {
+        let agents = self.positions.len();
+        self.distances.resize(2 * agents * agents, 0.0);
+        self.nearest.resize(agents, [0.0; 2]);
+        for (index, (mark, nearest)) in self.landmarks.iter().zip(&mut self.nearest).enumerate() {
+            let (mut first, mut second) = (f64::INFINITY, f64::INFINITY);
+            for (agent, position) in self.positions.iter().enumerate() {
+                let distance = (mark - position).norm();
+                self.distances[2 * agents * agent + index] = distance;
+                // Comparisons, since `min` would also look out for NaN.
+                let farther = if distance > first { distance } else { first };
+                first = if distance < first { distance } else { first };
+                second = if farther < second { farther } else { second };
+            }
+            *nearest = [first, second];
+            for other in 0..index {
+                let distance = (self.positions[other] - self.positions[index]).norm();
+                self.distances[(2 * index + 1) * agents + other] = distance;
+                self.distances[(2 * other + 1) * agents + index] = distance;
+            }
+        }
+    }
+
+    /// An agent's distances to the landmarks, and to the agents.
+    fn distances_of(&self, agent: usize) -> (&[f64], &[f64]) {
+        let agents = self.positions.len();
+        self.distances[2 * agents * agent..][..2 * agents].split_at(agents)
     }
 
     /// The place of each node of an agent's observation.
     fn nodes(&self, agent: usize) -> impl Iterator<Item = &Vector> {
-        self.landmarks.iter().chain(self.teammates(agent))
+        self.landmarks.iter().chain(&self.positions[..agent]).chain(&self.positions[agent + 1..])
     }
 
     /// The sum of each landmark's distance to its nearest agent.
     fn uncovered(&self) -> f64 {
-        self.landmarks.iter().map(|mark| nearest_distance(mark, &self.positions)).sum()
+        self.nearest.iter().map(|[first, _]| first).sum()
     }
 
     fn force_on(&self, agent: usize, action: &[f32]) -> Vector {
-        let push = Vector2::new(action[2] - action[1], action[4] - action[3]).cast() * THRUST;
-        self.teammates(agent).fold(push, |force, other| {
-            let away = self.positions[agent] - other;
-            let overlap = (2.0 * RADIUS - away.norm()) / CONTACT_MARGIN;
-            if overlap < -40.0 {
-                return force;
+        let mut force = Vector2::new(action[2] - action[1], action[4] - action[3]).cast() * THRUST;
+        for (other, &distance) in self.distances_of(agent).1.iter().enumerate() {
+            if other != agent && distance <= 2.0 * RADIUS + 40.0 * CONTACT_MARGIN {
+                let overlap = (2.0 * RADIUS - distance) / CONTACT_MARGIN;
+                let softened = (overlap.max(0.0) + (-overlap.abs()).exp().ln_1p()) * CONTACT_MARGIN;
+                let away = self.positions[agent] - self.positions[other];
+                force += away.try_normalize(0.0).unwrap_or_default() * CONTACT_FORCE * softened;
             }
-            let softened = (overlap.max(0.0) + (-overlap.abs()).exp().ln_1p()) * CONTACT_MARGIN;
-            force + away.try_normalize(0.0).unwrap_or_default() * CONTACT_FORCE * softened
-        })
+        }
+        force
     }
-}
-
-/// Infinite if there are no `others`.
-fn nearest_distance<'a>(place: &Vector, others: impl IntoIterator<Item = &'a Vector>) -> f64 {
-    others
-        .into_iter()
-        .map(|other| (other - place).norm_squared())
-        .fold(f64::INFINITY, f64::min)
-        .sqrt()
 }
 
 impl Game for SpreadGame {
@@ -126,38 +164,48 @@ impl Game for SpreadGame {
         }
         self.velocities.fill(Vector::zeros());
         self.steps = 0;
+        self.measure();
     }
 
     fn observe(&self, agent: usize, observation: &mut Observation) {
         let (position, velocity) = (self.positions[agent], self.velocities[agent]);
         let own = [velocity.x, velocity.y, position.x, position.y];
         observation.own().copy_from_slice(&own.map(|feature| feature as f32));
-        for (node, place) in self.nodes(agent).enumerate() {
-            let (offset, is_teammate) = (place - position, node >= self.landmarks.len());
-            let lead = match is_teammate {
-                true => 0.0,
-                false => (nearest_distance(place, self.teammates(agent)) - offset.norm()).min(3.0),
-            };
-            let edge = [offset.x, offset.y, offset.norm(), is_teammate.into(), lead];
+        let ((to_marks, to_agents), agents) = (self.distances_of(agent), self.positions.len());
+        let mut describe = |node: usize, place: Vector, [distance, is_teammate, lead]: [f64; 3]| {
+            let edge = [place.x - position.x, place.y - position.y, distance, is_teammate, lead];
             observation.node(node).copy_from_slice(&edge.map(|feature| feature as f32));
+        };
+        for (mark, (&distance, &[first, second])) in to_marks.iter().zip(&self.nearest).enumerate()
+        {
+            let lead = if distance == first { second } else { first } - distance;
+            describe(mark, self.landmarks[mark], [distance, 0.0, lead.min(3.0)]);
+        }
+        for teammate in 0..agents - 1 {
+            let other = teammate + usize::from(teammate >= agent);
+            describe(agents + teammate, self.positions[other], [to_agents[other], 1.0, 0.0]);
         }
     }
 
     fn step(&mut self, actions: &Actions, rewards: &mut Rewards, _: &mut Rng) -> Outcome {
-        let (agents, local) = (0..self.positions.len(), self.settings.local_ratio);
-        let forces: Vec<_> =
-            agents.clone().map(|i| self.force_on(i, actions.continuous(i))).collect();
-        for ((position, velocity), force) in
-            self.positions.iter_mut().zip(&mut self.velocities).zip(forces)
-        {
-            *position += *velocity * TIME_STEP;
-            *velocity = *velocity * (1.0 - DAMPING) + force * TIME_STEP;
+        let (agents, local) = (self.positions.len(), self.settings.local_ratio);
+        // The forces come from the places before the step, and the moves from the velocities before it.
+        let mut moved = std::mem::take(&mut self.moved);
+        moved.clear();
+        for agent in 0..agents {
+            let (velocity, force) =
+                (self.velocities[agent], self.force_on(agent, actions.continuous(agent)));
+            moved.push(self.positions[agent] + velocity * TIME_STEP);
+            self.velocities[agent] = velocity * (1.0 - DAMPING) + force * TIME_STEP;
         }
+        self.moved = std::mem::replace(&mut self.positions, moved);
+        self.measure();
 
         let uncovered = self.uncovered();
-        for agent in agents {
-            let touches = |other: &&Vector| (*other - self.positions[agent]).norm() < 2.0 * RADIUS;
-            let collisions = self.teammates(agent).filter(touches).count() as f64;
+        for agent in 0..agents {
+            let touching =
+                self.distances_of(agent).1.iter().filter(|&&distance| distance < 2.0 * RADIUS);
+            let collisions = touching.count().saturating_sub(1) as f64;
             rewards.add(agent, -((1.0 - local) * uncovered + local * collisions) as f32);
         }
         self.steps += 1;
@@ -183,6 +231,8 @@ impl Game for SpreadGame {
     }
 
     fn restore(&mut self, snapshot: &[u8]) -> Result<()> {
-        game::decode(snapshot).map(|saved| *self = saved)
+        *self = game::decode(snapshot)?;
+        self.measure();
+        Ok(())
     }
 }

@@ -75,6 +75,7 @@ fn spread_follows_mpe2() {
         let mut game = Spread::default().game();
         let places = game.positions.iter_mut().chain(&mut game.landmarks);
         places.zip(episode.start.as_chunks().0).for_each(|(place, &start)| *place = start.into());
+        game.measure();
         assert_follows(game, &episode, &[0, 1, 2, 3, 4, 5, 9, 10, 14, 15, 19, 20, 24, 25]);
     }
 }

@@ -16,6 +16,7 @@ impl<'a> Observation<'a> {
     ///
     /// # Panics
     /// If `row` is not [`ObservationSpace::width`] long.
+    #[inline]
     pub fn new(space: &ObservationSpace, row: &'a mut [f32]) -> Self {
         assert_eq!(row.len(), space.width(), "the length of an observation's row");
         row.fill(0.0);
@@ -25,6 +26,7 @@ impl<'a> Observation<'a> {
     }
 
     /// The agent's own features: the whole of a vector observation.
+    #[inline]
     pub fn own(&mut self) -> &mut [f32] {
         self.own
     }
@@ -33,6 +35,7 @@ impl<'a> Observation<'a> {
     ///
     /// # Panics
     /// If the space has no such node.
+    #[inline]
     pub fn node(&mut self, node: usize) -> &mut [f32] {
         self.present[node] = 1.0;
         &mut self.edges[node * self.edge..][..self.edge]

@@ -57,6 +57,7 @@ impl ObservationSpace {
     }
 
     /// The length of an observation as a row of numbers.
+    #[inline]
     pub fn width(&self) -> usize {
         self.own + self.nodes * (self.edge + 1)
     }
@@ -91,6 +92,7 @@ impl ActionSpace {
     }
 
     /// The length of an action as a row of numbers.
+    #[inline]
     pub fn width(&self) -> usize {
         match self {
             Self::Discrete(_) => 1,
@@ -109,10 +111,11 @@ impl ActionSpace {
         self.choices().max(self.width())
     }
 
+    #[inline]
     pub(crate) fn contains(&self, action: &[f32]) -> bool {
         match self {
             Self::Discrete(count) => {
-                (0.0..*count as f32).contains(&action[0]) && action[0] % 1.0 == 0.0
+                (0.0..*count as f32).contains(&action[0]) && action[0] == action[0] as u32 as f32
             }
             Self::Continuous(ranges) => {
                 ranges.iter().zip(action).all(|([low, high], x)| (low..=high).contains(&x))
@@ -175,11 +178,13 @@ impl Roster {
         self.membership.len()
     }
 
+    #[inline]
     pub fn agents_of(&self, team: usize) -> Range<usize> {
         let first = self.teams[..team].iter().map(|team| team.agents).sum();
         first..first + self.teams[team].agents
     }
 
+    #[inline]
     pub fn team_of(&self, agent: usize) -> Option<&Team> {
         self.membership.get(agent).map(|&team| &self.teams[team])
     }

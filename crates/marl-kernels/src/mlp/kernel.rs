@@ -4,7 +4,7 @@ use pulp::Arch;
 
 use super::layout::Layout;
 use crate::buffer::Buffer;
-use crate::matmul::{Finish, Left, multiply, transpose};
+use crate::matmul::{Finish, Left, Right, multiply, multiply_by};
 use crate::row_op::RowOp;
 use crate::vector::{add_rows, copy_row, vectorised};
 
@@ -75,9 +75,15 @@ impl RowOp<2> for MlpKernel {
                 }
                 let pass_down = |output: &mut [f32], finish| {
                     let weights = &parameters[layer.weights()];
-                    let weights = transpose(weights, layer.inputs, layer.outputs);
                     let delta = Left::new(&delta, rows, layer.outputs);
-                    multiply(arch, output, delta, &weights, layer.inputs, finish);
+                    multiply_by(
+                        arch,
+                        output,
+                        delta,
+                        Right::Transposed(weights),
+                        layer.inputs,
+                        finish,
+                    );
                 };
                 if depth > 0 {
                     let mut lower = Buffer::uncleared(below.len());

@@ -6,7 +6,7 @@ use pulp::Arch;
 
 use crate::autodiff::Operand;
 use crate::buffer::Buffer;
-use crate::matmul::{Finish, Left, multiply, transpose};
+use crate::matmul::{Finish, Left, Right, multiply, multiply_by};
 use crate::row_op::{self, RowOp};
 use crate::vector::{copy_row, logistic, span, tanh, update, update_two, vectorised};
 
@@ -144,6 +144,7 @@ impl RowOp<3> for Kernel {
         output: &mut [f32],
     ) -> Vec<Saved> {
         let Self { arch, steps, width } = *self;
+        let recurrent = Right::Plain(recurrent).packed(arch, [width, 4 * width]);
         let step = |step: usize| {
             let [mut state, mut gates, mut squashed] =
                 [2, 4, 1].map(|parts| Buffer::uncleared(rows * parts * width));
@@ -152,7 +153,14 @@ impl RowOp<3> for Kernel {
                     if step == 0 { (first, row) } else { (&*output, row * steps + step - 1) };
                 copy_row(state, &source[span(index, 2 * width)]);
             }
-            multiply(arch, &mut gates, self.outputs(&state), recurrent, 4 * width, Finish::Store);
+            multiply_by(
+                arch,
+                &mut gates,
+                self.outputs(&state),
+                Right::Packed(&recurrent),
+                4 * width,
+                Finish::Store,
+            );
             vectorised(
                 arch,
                 #[inline(always)]
@@ -178,13 +186,17 @@ impl RowOp<3> for Kernel {
         [_, recurrent, _]: [&[f32]; 3],
         saved: &Vec<Saved>,
         above: &[f32],
-        [mut to_inputs, mut to_recurrent, to_first]: [Option<&mut [f32]>; 3],
+        [mut to_inputs, to_recurrent, to_first]: [Option<&mut [f32]>; 3],
     ) {
         let Self { arch, steps, width } = *self;
-        let turned = transpose(recurrent, width, 4 * width);
-        let [mut to_state, mut to_gates, mut to_hidden] =
-            [2, 4, 1].map(|parts| Buffer::zeros(rows * parts * width));
+        let turned = Right::Transposed(recurrent).packed(arch, [4 * width, width]);
+        let [mut to_state, mut to_hidden] = [2, 1].map(|parts| Buffer::zeros(rows * parts * width));
+        // Every step's, so that one product gives the recurrent weights' gradient.
+        let [mut states, mut to_all_gates] =
+            [2, 4].map(|parts| Buffer::uncleared(steps * rows * parts * width));
         for (step, saved) in saved.iter().enumerate().rev() {
+            states[span(step, rows * 2 * width)].copy_from_slice(&saved.state);
+            let to_gates = &mut to_all_gates[span(step, rows * 4 * width)];
             vectorised(
                 arch,
                 #[inline(always)]
@@ -199,15 +211,12 @@ impl RowOp<3> for Kernel {
                     }
                 },
             );
-            if let Some(to_recurrent) = to_recurrent.as_deref_mut() {
-                let outputs = self.outputs(&saved.state).transposed();
-                multiply(arch, to_recurrent, outputs, &to_gates, 4 * width, Finish::Add);
-            }
-            multiply(
+            let to_gates = Left::new(to_gates, rows, 4 * width);
+            multiply_by(
                 arch,
                 &mut to_hidden,
-                Left::new(&to_gates, rows, 4 * width),
-                &turned,
+                to_gates,
+                Right::Packed(&turned),
                 width,
                 Finish::Store,
             );
@@ -216,6 +225,10 @@ impl RowOp<3> for Kernel {
             {
                 copy_row(&mut to_state[..width], to_hidden);
             }
+        }
+        if let Some(to_recurrent) = to_recurrent {
+            let outputs = self.outputs(&states).transposed();
+            multiply(arch, to_recurrent, outputs, &to_all_gates, 4 * width, Finish::Store);
         }
         if let Some(to_first) = to_first {
             to_first.copy_from_slice(&to_state);

@@ -1,6 +1,7 @@
 //! A file's cells as typed columns.
 
 use marl_files::{TextError, quoted};
+use rayon::prelude::*;
 
 use super::source::{Declared, Record, Result, Source};
 use crate::dataset::checked_weight;
@@ -76,8 +77,8 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn read(&mut self, row: &dyn Record) -> Result<()> {
-        let cell = row.text(self.column);
         if self.reading == Reading::Labels {
+            let cell = row.text(self.column);
             let undeclared = || {
                 row.error(
                     self.column,
@@ -92,7 +93,11 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         let number = row.number(self.column)?;
-        if number.is_none() && !row.is_missing(self.column) && !is_missing_word(cell) {
+        if number.is_none()
+            && !row.is_missing(self.column)
+            && let cell = row.text(self.column)
+            && !is_missing_word(cell)
+        {
             if self.reading == Reading::Numbers {
                 let kind = if let Declared::Date(pattern) = self.declared {
                     format!("a date like {}", quoted(pattern))
@@ -111,6 +116,27 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// One reader from those of a column's pieces, in order.
+    fn join(pieces: Vec<Self>) -> Self {
+        let later: usize = pieces.iter().skip(1).map(|piece| piece.numbers.len()).sum();
+        let mut pieces = pieces.into_iter();
+        let mut whole = pieces.next().expect("a file has a piece");
+        whole.numbers.reserve_exact(later);
+        for piece in pieces {
+            let codes: Vec<_> =
+                piece.labeller.labels.iter().map(|label| whole.labeller.code(label)).collect();
+            whole.codes.extend(
+                piece.codes.iter().map(|&code| *codes.get(code as usize).unwrap_or(&NO_LABEL)),
+            );
+            if whole.words == 0 {
+                whole.first_word = whole.numbers.len() + piece.first_word;
+            }
+            whole.words += piece.words;
+            whole.numbers.extend(piece.numbers);
+        }
+        whole
+    }
+
     /// Turns a column of mostly words into one of labels, which must then be read again.
     fn settle(&mut self, source: &'a Source) -> Result<bool> {
         let numbers = self.numbers.iter().filter(|number| !number.is_nan()).count();
@@ -123,7 +149,7 @@ impl<'a> Reader<'a> {
                 .len()
         };
         if self.words > numbers
-            && (self.labeller.labels.len() == FEW_WORDS || distinct() <= MANY_NUMBERS)
+            && (self.labeller.labels.len() >= FEW_WORDS || distinct() <= MANY_NUMBERS)
         {
             *self = Self::new(source, self.column, Reading::Labels);
             return Ok(true);
@@ -161,22 +187,34 @@ pub(super) fn read(
     wanted: &[(usize, Reading)],
     weight: Option<usize>,
 ) -> Result<Columns> {
-    let mut readers: Vec<_> =
-        wanted.iter().map(|&(column, reading)| Reader::new(source, column, reading)).collect();
-    let (mut weights, most_rows) = (Vec::new(), MOST_ROWS.min(MOST_CELLS / source.names.len()));
-    source.for_each_row(|row| {
+    let most_rows = MOST_ROWS.min(MOST_CELLS / source.names.len());
+    let check_rows = |rows: usize| {
+        let refusal = || {
+            TextError::new(format!(
+                "there are over {most_rows} rows, the limit for so many columns"
+            ))
+        };
+        (rows <= most_rows).then_some(()).ok_or_else(refusal)
+    };
+    let reader = |&(column, reading): &_| Reader::new(source, column, reading);
+    let start = || (Vec::new(), wanted.iter().map(reader).collect::<Vec<_>>());
+    let pieces = source.fold_pieces(start, |(weights, readers), row| {
         let given = |column| {
             checked_weight(row.number(column)?, row.text(column))
                 .map_err(|problem| row.error(column, problem))
         };
         weights.push(row.weight() * weight.map_or(Ok(1.0), given)?);
-        if weights.len() > most_rows {
-            return Err(TextError::new(format!(
-                "there are over {most_rows} rows, the limit for so many columns"
-            )));
-        }
+        check_rows(weights.len())?;
         readers.iter_mut().try_for_each(|reader| reader.read(row))
     })?;
+    let (mut weights, mut by_column) =
+        (Vec::new(), Vec::from_iter(wanted.iter().map(|_| Vec::new())));
+    for (own, readers) in pieces {
+        weights.extend(own);
+        by_column.iter_mut().zip(readers).for_each(|(column, reader)| column.push(reader));
+    }
+    check_rows(weights.len())?;
+    let mut readers: Vec<_> = by_column.into_par_iter().map(Reader::join).collect();
 
     let mut again = Vec::new();
     for reader in &mut readers {

@@ -1,9 +1,11 @@
 //! The rows of a CSV or an ARFF file, behind one face.
 
 use marl_files::{Row, Sheet, TextError};
+use rayon::prelude::*;
 
 use super::arff::{self, Arff};
 
+const PIECE_BYTES: usize = 1 << 19;
 const ISO_DATES: [&str; 4] =
     ["yyyy-MM-dd", "yyyy-MM-dd HH:mm", "yyyy-MM-dd HH:mm:ss", "yyyy-MM-ddTHH:mm:ss"];
 
@@ -113,6 +115,25 @@ impl<'a> Source<'a> {
             Format::Csv(sheet) => sheet.header_error(problem),
             Format::Arff(arff) => TextError::at(arff.data_line, problem),
         }
+    }
+
+    /// `start`'s result for each piece of the file, after `visit` has seen its rows. The pieces are read
+    /// in parallel, but an error is the first in the file.
+    pub fn fold_pieces<T: Send>(
+        &self,
+        start: impl Fn() -> T + Sync,
+        visit: impl Fn(&mut T, &dyn Record) -> Result<()> + Sync,
+    ) -> Result<Vec<T>> {
+        let Format::Csv(sheet) = &self.format else {
+            let mut state = start();
+            return self.for_each_row(|row| visit(&mut state, row)).map(|()| vec![state]);
+        };
+        let fold = |piece: Sheet| {
+            let mut state = start();
+            piece.for_each_row(|row| visit(&mut state, &row)).map(|()| state)
+        };
+        let pieces = sheet.pieces(PIECE_BYTES.max(1000 * self.names.len()));
+        pieces.into_par_iter().map(fold).collect::<Vec<_>>().into_iter().collect()
     }
 
     pub fn for_each_row<E: From<TextError>>(
