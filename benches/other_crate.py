@@ -1,4 +1,4 @@
-"""The same jobs from a crate outside the workspace, with default flags and the system's allocator."""
+"""The same jobs from a crate outside the workspace, with default flags and allocator."""
 
 import json
 import shutil

@@ -1,6 +1,7 @@
 """Mean tour costs on the published instances, on one thread: python benches/route.py FOLDER PART...
 
-FOLDER holds agatz, bogyrbayeva and tsplib. The parts are search, optima, truck, learned and ortools.
+FOLDER holds agatz, bogyrbayeva and tsplib.
+The parts are search, optima, truck, learned and ortools.
 """
 
 import csv

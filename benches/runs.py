@@ -1,4 +1,4 @@
-"""Whole runs, evaluation and checkpoints, beside Stable-Baselines3; and memory through a long run."""
+"""Whole runs, evaluation and checkpoints, beside Stable-Baselines3; and memory in long runs."""
 
 import subprocess
 import tempfile
@@ -83,9 +83,8 @@ def peak_megabytes(task: str, steps: int, changes: list[str]) -> float:
 
 
 def memory() -> None:
-    print(
-        "\n### Memory\n\n| Peak of `marl train`, replay full | Short | Ten times as long |\n|---|---|---|"
-    )
+    print("\n### Memory\n\n| Peak of `marl train`, replay full | Short | Ten times as long |")
+    print("|---|---|---|")
     for task, steps, changes in [
         ("intercept", 20_000, ["learner.replay=50000"]),
         ("pendulum", 10_000, ["learner.replay=5000"]),

@@ -1,1 +1,1 @@
-"""Our learners' updates in eager PyTorch, built from the sizes that the benchmark `speed` reports."""
+"""Our learners' updates in eager PyTorch, with the sizes that the benchmark `speed` reports."""

@@ -6,7 +6,6 @@ use pulp::{Arch, Simd, WithSimd};
 use wide::f32x4;
 
 use crate::buffer::Buffer;
-use crate::vector::update;
 
 /// The left side of a product: a row-major matrix or its transpose.
 #[derive(Clone, Copy)]
@@ -97,7 +96,7 @@ impl Right<'_> {
             Buffer::zeros(depth * padded)
         };
         for (copy, row) in packed.chunks_exact_mut(padded).zip(source.chunks_exact(stride)) {
-            update(&mut copy[..count], &row[first..][..count], |_, value| value);
+            copy[..count].copy_from_slice(&row[first..][..count]);
         }
         packed
     }
