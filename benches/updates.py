@@ -15,7 +15,7 @@ from side_by_side import compare, heading, once, ours, run_bench, timed
 
 # One world's step between many updates, so that the updates are what is timed.
 REPLAYED = [f"learner.warmup={TRANSITIONS}", "learner.worlds=1", "learner.updates_per_round=8"]
-CREW = ["learner.round_steps=1", "learner.updates_per_round=8"]
+CREW = ["learner.return_steps=1", "learner.updates_per_round=8"]
 IMITATED = ["learner.imitation.attempts_per_stop=1", "learner.imitation.reuse=1000"]
 UNTUNED = [
     ([48], 100),

@@ -59,6 +59,9 @@ impl<const APART: bool, const ATTENDS: bool> Encoder for TwoPaths<APART, ATTENDS
             .ok_or_else(|| Error::Policy(format!("HDMADRL reads the grid's views, not {space}")))?
             .position_width();
         let wide = settings.hidden.first().unwrap_or(&128).next_multiple_of(PARTS);
+        marl_core::weights::check_size(
+            space.own * wide + wide * settings.heads * settings.head_width,
+        )?;
         let inputs =
             if APART { [position_inputs, space.own - position_inputs] } else { [space.own; 2] };
         let [position, surroundings] = [(inputs[0], wide / 4), (inputs[1], wide)]

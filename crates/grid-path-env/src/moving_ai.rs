@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use marl_files::{Error, TextError, quoted, read_text};
+use marl_files::{Error, TextError, lines, quoted, read_text};
 
 use crate::{Cell, Grid};
 
@@ -21,10 +21,6 @@ pub struct Trip {
     pub goal: Cell,
     /// The shortest length that the file states, for 8 neighbours.
     pub length: f64,
-}
-
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
 impl Grid {

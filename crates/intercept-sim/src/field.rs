@@ -154,10 +154,8 @@ impl Field {
 
         if !self.intruders.iter().any(Player::is_playing) {
             Outcome::Terminated
-        } else if self.steps >= self.rules.max_steps {
-            Outcome::Truncated
         } else {
-            Outcome::Running
+            Outcome::truncated_if(self.steps >= self.rules.max_steps)
         }
     }
 

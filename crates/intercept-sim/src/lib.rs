@@ -1,21 +1,7 @@
-//! An abstract game of team tag: pursuers try to tag intruders before they reach a zone.
-//!
-//! Players are points on a plane without units. The rewards and scenarios follow Wu, Ma, Qin, Zhan
-//! and Zhang (Acta Automatica Sinica, doi:10.16383/j.aas.c250382). The paper gives no dynamics, so
-//! the rules are this crate's own.
+#![doc = include_str!("../README.md")]
 //!
 //! [`Intercept`] is the task, with every rule as a setting. It builds an [`InterceptGame`], which
 //! adds groups, observations and rewards to the bare rules in [`Field`].
-//!
-//! ```
-//! use intercept_sim::{Intercept, PursuerScript};
-//! use marl_core::{Task, evaluation::evaluate};
-//!
-//! let game = Intercept::default().in_scenario("weave")?.game();
-//! let summary = evaluate(&game, &[&PursuerScript::AssignLead], 100, 0)?;
-//! assert!(summary.value("success_rate").unwrap() > 0.95);
-//! # Ok::<(), marl_core::Error>(())
-//! ```
 
 mod drawing;
 mod field;
@@ -32,6 +18,7 @@ mod task;
 pub use field::{Attempt, Fate, Field, Player};
 pub use game::InterceptGame;
 pub use intruders::Opponent;
+pub use marl_core;
 #[cfg(feature = "learn")]
 pub use pretrained::pretrained;
 pub use pursuers::PursuerScript;

@@ -20,6 +20,6 @@ pub fn pretrained(device: &Device) -> Result<SacPolicy<GraphAttention>> {
     SacPolicy::from_bytes(include_bytes!("../pretrained.bin"), device)
 }
 
-pub(crate) fn on_the_cpu() -> SacPolicy<GraphAttention> {
+pub(crate) fn pretrained_on_the_cpu() -> SacPolicy<GraphAttention> {
     pretrained(&Device::flex()).expect("a test loads the shipped file")
 }

@@ -220,11 +220,13 @@ impl Default for RewardSettings {
 
 impl Section for RewardSettings {
     fn check(&self) -> Result<()> {
-        let check = |(name, amount): (String, toml::Value)| {
-            let amount = amount.as_float().unwrap_or_default();
-            within(&format!("game.reward.{name}"), amount, -1e6..=1e6)
-        };
-        marl_core::settings::list(self).into_iter().try_for_each(check)
+        marl_core::settings::list(self).into_iter().try_for_each(|(name, amount)| {
+            within(
+                &format!("game.reward.{name}"),
+                amount.as_float().unwrap_or_default(),
+                -1e6..=1e6,
+            )
+        })
     }
 }
 

@@ -67,7 +67,7 @@ impl Task for Intercept {
     fn policies() -> Vec<Contender<InterceptGame>> {
         let shipped = [
             #[cfg(feature = "learn")]
-            Contender::new("pretrained", crate::pretrained::on_the_cpu()),
+            Contender::new("pretrained", crate::pretrained::pretrained_on_the_cpu()),
         ];
         Self::scripts().into_iter().chain(shipped).collect()
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
-use clap::{Args, Parser, Subcommand, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use marl_core::settings::Overrides;
 use marl_core::{DeviceKind, Result};
 
@@ -138,14 +138,27 @@ pub struct Sweep {
     /// The sweep's file
     pub file: PathBuf,
     /// Where the runs are started
-    #[arg(long, value_name = "NAME", default_value = "local", value_parser = ["local"])]
-    launcher: String,
+    #[arg(long, value_name = "NAME", default_value = "local")]
+    pub launcher: Launcher,
     /// The folder for its runs and results; what is already there is used [default: runs/sweep-NAME]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Where networks run: cpu or gpu
     #[arg(long, value_name = "NAME", default_value = "cpu")]
     pub device: DeviceKind,
+    /// Work on these runs only, and write no results: one task of a job array
+    #[arg(long, value_name = "RUN", num_args = 1.., conflicts_with = "launcher")]
+    pub only: Vec<String>,
+    #[command(flatten)]
+    pub slurm: crate::slurm::Options,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Launcher {
+    /// On this machine's cores
+    Local,
+    /// As a job array
+    Slurm,
 }
 
 #[derive(Args)]

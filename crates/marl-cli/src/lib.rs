@@ -1,4 +1,4 @@
-//! The terminal side of `marl`, which the examples share: a progress bar, Ctrl-C, and tables.
+#![doc = include_str!("../README.md")]
 
 mod forest_study;
 mod progress;
@@ -6,6 +6,7 @@ mod tables;
 mod terminal;
 
 pub use forest_study::forest_study;
+pub use marl_core;
 pub use progress::{start_run, sweep, train};
 pub use tables::print_table;
 pub use terminal::Meter;

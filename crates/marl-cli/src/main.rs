@@ -3,6 +3,7 @@
 mod arguments;
 mod catalogue;
 mod commands;
+mod slurm;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

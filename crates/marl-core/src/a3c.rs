@@ -20,13 +20,11 @@ use crate::replay::{Replay, Transitions};
 use crate::run::Learner;
 use crate::settings::{Section, positive, within};
 use crate::weights::{Lesson, RunningMean, Trained, TrainedState, Weights, annealed};
-use crate::{Policy, Result, Rng, Task, Transition};
+use crate::{Error, Policy, Result, Rng, Task, Transition};
 
 pub(crate) const NAME: &str = "a3c";
 /// The range of the logarithm of a continuous action's standard deviation.
 const LOG_DEVIATIONS: [f32; 2] = [-3.0, 0.5];
-/// Of a draw's mean. Further out, squashing would lose the draw, and its gradient would run away.
-const LARGEST_MEAN: f32 = 2.5;
 /// An action this near its limit still has a finite draw behind it.
 const LARGEST_SQUASHED: f32 = 0.999_999;
 
@@ -141,16 +139,18 @@ impl Worker {
                 [0, space.width()].map(|start| outputs.clone().narrow(1, start, space.width()));
             let log_deviations = bounded_tensor(log_deviations);
             // While the critic is far off, raw advantages would drive every mean to its limit.
-            pull = pull.clone() - pull.mean().unsqueeze();
+            if picks.len() > 1 {
+                pull = pull.clone() - pull.mean().unsqueeze();
+            }
             pull = pull.clone() / (pull.square().mean().sqrt() + 1e-6).unsqueeze();
             // Squashing takes about the mean's square off the entropy.
             let entropy = (log_deviations.clone() - means.clone().square()).sum_dim(1);
-            let means = (means / LARGEST_MEAN).tanh() * LARGEST_MEAN;
             let squashed = batch.actions.clamp(-LARGEST_SQUASHED, LARGEST_SQUASHED);
             let drawn = ((squashed.clone() + 1.0) / (-squashed + 1.0)).log() / 2.0;
+            let standard = (drawn - means) / log_deviations.clone().exp();
             // A draw that the weights have since left far behind would push them ever further.
-            let standard = ((drawn - means) / log_deviations.clone().exp()).clamp(-3.0, 3.0);
-            ((standard.square() / -2.0 - log_deviations).sum_dim(1), entropy)
+            let is_far = standard.clone().abs().greater_elem(3.0);
+            ((standard.square() / -2.0 - log_deviations).mask_fill(is_far, 0.0).sum_dim(1), entropy)
         };
         let value_loss = advantages.clone().square().mean();
         let gain = (log_chance * pull + entropy * settings.entropy).mean();
@@ -187,7 +187,6 @@ impl Explorer for Worker {
                 }
                 let (means, spreads) = outputs.split_at(action.len());
                 for ((action, mean), &spread) in action.iter_mut().zip(means).zip(spreads) {
-                    let mean = (mean / LARGEST_MEAN).tanh() * LARGEST_MEAN;
                     *action = (mean + bounded(spread).exp() * rng.sample::<f32, _>(StandardNormal))
                         .tanh();
                 }
@@ -233,8 +232,9 @@ impl<T: Task> Learner for A3c<T> {
             let rollout = Replay::new(
                 team.row_width(),
                 team.action.width(),
-                2 * settings.return_steps * settings.worlds * team.agents,
-            )?;
+2 * settings.return_steps * settings.worlds * team.agents).map_err(|_| {
+Error::Setting("a rollout of `learner.worlds` times `learner.return_steps` does not fit in memory".into())
+})?;
             let rng = rand::SeedableRng::from_rng(&mut rng);
             Ok((
                 collector,
@@ -281,7 +281,7 @@ impl<T: Task> Learner for A3c<T> {
     fn take_metrics(&mut self) -> Result<Vec<(&'static str, f64)>> {
         Ok([("updates", self.updates as f64)]
             .into_iter()
-            .chain(self.loss.take("value_loss")?)
+            .chain(self.loss.take("critic_loss")?)
             .collect())
     }
 

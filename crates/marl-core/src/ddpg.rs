@@ -235,7 +235,7 @@ impl Agent for DdpgAgent {
     fn take_metrics(&mut self) -> Result<Vec<(&'static str, f64)>> {
         Ok([("updates", self.memory.updates as f64)]
             .into_iter()
-            .chain(self.loss.take("value_loss")?)
+            .chain(self.loss.take("critic_loss")?)
             .collect())
     }
 

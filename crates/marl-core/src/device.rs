@@ -19,6 +19,15 @@ pub enum DeviceKind {
 }
 
 impl DeviceKind {
+    /// What `--device` calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "cpu",
+            Self::Gpu => "gpu",
+            Self::Ndarray => "ndarray",
+        }
+    }
+
     /// The device, or why there is none.
     pub fn open(self) -> Result<Device> {
         match self {
@@ -57,11 +66,9 @@ impl FromStr for DeviceKind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "cpu" => Ok(Self::Cpu),
-            "gpu" => Ok(Self::Gpu),
-            "ndarray" => Ok(Self::Ndarray),
-            _ => Err(Error::unknown("device", name, ["cpu", "gpu", "ndarray"])),
-        }
+        let all = [Self::Cpu, Self::Gpu, Self::Ndarray];
+        all.into_iter()
+            .find(|kind| kind.name() == name)
+            .ok_or_else(|| Error::unknown("device", name, all.map(Self::name)))
     }
 }

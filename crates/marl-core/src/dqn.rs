@@ -88,7 +88,7 @@ impl AsRef<ReplaySettings> for DqnSettings {
     }
 }
 
-/// DQN without the worlds: give it transitions, update it, and take its policy.
+/// [`Dqn`]'s networks and replay.
 pub struct DqnAgent<E: Encoder> {
     settings: DqnSettings,
     blueprint: Blueprint,
@@ -113,39 +113,8 @@ pub struct DqnState<'a> {
 }
 
 impl<E: Encoder> DqnAgent<E> {
-    /// An untrained agent for a team with discrete actions.
-    pub fn new(team: &Team, settings: &DqnSettings, seed: u64, device: &Device) -> Result<Self> {
-        settings.check()?;
-        if team.action.choices() == 0 {
-            return Err(Error::Policy(format!("DQN needs discrete actions, not {}", team.action)));
-        }
-        let (mut rng, device) = (crate::learner_rng(seed), device.clone().inner());
-        let blueprint =
-            Blueprint::new(team, &settings.network).with_extra_outputs(settings.dueling.into());
-        let network = blueprint.build::<E>(&mut rng, &device)?;
-        Ok(Self {
-            target: network.clone(),
-            average: network.clone(),
-            network: Trained::new(network, settings.learning_rate),
-            memory: Memory::new(team, &settings.experience, rng)?,
-            epsilon: 1.0,
-            loss: RunningMean::default(),
-            settings: settings.clone(),
-            blueprint,
-            device,
-        })
-    }
-
-    /// Adds a transition to the replay.
-    ///
-    /// # Panics
-    /// If its observations with their masks, or its action, do not have the team's widths.
-    pub fn remember(&mut self, transition: Transition) {
-        self.memory.push(transition);
-    }
-
     /// Learns from one batch, once the warm-up is over. It reads nothing back from the device.
-    pub fn update(&mut self) {
+    fn update(&mut self) {
         let Some(picks) = self.memory.draw(&self.settings.experience) else { return };
         let parts = picks.par_chunks(rows_per_part(picks.len(), &self.device));
         let lessons =
@@ -161,13 +130,6 @@ impl<E: Encoder> DqnAgent<E> {
         if settings.average_rate < 1.0 {
             follow(&mut self.average, &self.network.module, settings.average_rate, updates);
         }
-    }
-
-    /// The averaged policy, without exploration.
-    pub fn policy(&self) -> NetworkPolicy<E> {
-        let network =
-            if self.settings.average_rate < 1.0 { &self.average } else { &self.network.module };
-        NetworkPolicy::new(E::DQN, &self.blueprint, network.clone(), &self.device)
     }
 
     /// The squared error of the taken actions' values, as this part's share of the batch's mean.
@@ -238,7 +200,28 @@ impl<E: Encoder> Agent for DqnAgent<E> {
     type State<'a> = DqnState<'a>;
 
     fn new(team: &Team, settings: &DqnSettings, seed: u64, device: &Device) -> Result<Self> {
-        Self::new(team, settings, seed, device)
+        if team.action.choices() == 0 {
+            return Err(Error::Policy(format!(
+                "`{}` needs discrete actions, not {}",
+                E::DQN,
+                team.action
+            )));
+        }
+        let (mut rng, device) = (crate::learner_rng(seed), device.clone().inner());
+        let blueprint =
+            Blueprint::new(team, &settings.network).with_extra_outputs(settings.dueling.into());
+        let network = blueprint.build::<E>(&mut rng, &device)?;
+        Ok(Self {
+            target: network.clone(),
+            average: network.clone(),
+            network: Trained::new(network, settings.learning_rate),
+            memory: Memory::new(team, &settings.experience, rng)?,
+            epsilon: 1.0,
+            loss: RunningMean::default(),
+            settings: settings.clone(),
+            blueprint,
+            device,
+        })
     }
 
     fn learn(&mut self, episodes: u64) {
@@ -249,11 +232,13 @@ impl<E: Encoder> Agent for DqnAgent<E> {
 
     fn take_metrics(&mut self) -> Result<Vec<(&'static str, f64)>> {
         let counters = [("updates", self.memory.updates as f64), ("epsilon", self.epsilon)];
-        Ok(counters.into_iter().chain(self.loss.take("value_loss")?).collect())
+        Ok(counters.into_iter().chain(self.loss.take("critic_loss")?).collect())
     }
 
     fn policy(&self) -> NetworkPolicy<E> {
-        self.policy()
+        let network =
+            if self.settings.average_rate < 1.0 { &self.average } else { &self.network.module };
+        NetworkPolicy::new(E::DQN, &self.blueprint, network.clone(), &self.device)
     }
 
     fn state(&self) -> Result<DqnState<'_>> {

@@ -1,4 +1,4 @@
-//! Multi-agent reinforcement learning on [burn](https://burn.dev).
+#![doc = include_str!("../README.md")]
 //!
 //! | To | Use |
 //! |---|---|
@@ -7,40 +7,6 @@
 //! | Measure and record play | [`evaluation`] |
 //! | Train, with checkpoints | [`run`], with a learner from `sac`, `dqn`, `a3c` or `ddpg` |
 //! | Compare settings over seeds | [`sweep`] |
-//!
-//! Without the default `learn` feature, the crate does not need burn, and has everything but the
-//! training.
-//!
-//! ```
-//! use marl_core::evaluation::evaluate;
-//! use marl_core::game::*;
-//! use marl_core::{Rng, Script};
-//!
-//! /// Say the number that you see.
-//! #[derive(Clone)]
-//! struct Echo(f32);
-//!
-//! impl Game for Echo {
-//!     fn teams(&self) -> Vec<Team> {
-//!         vec![Team::new(1, ObservationSpace::vector(1), ActionSpace::continuous(1, 0.0, 1.0))]
-//!     }
-//!     fn reset(&mut self, rng: &mut Rng) {
-//!         self.0 = rand::RngExt::random(rng);
-//!     }
-//!     fn observe(&self, _agent: usize, observation: &mut Observation) {
-//!         observation.own()[0] = self.0;
-//!     }
-//!     fn step(&mut self, actions: &Actions, rewards: &mut Rewards, _: &mut Rng) -> Outcome {
-//!         rewards.add(0, 1.0 - (actions.continuous(0)[0] - self.0).abs());
-//!         Outcome::Terminated
-//!     }
-//! }
-//!
-//! let script = Script::new(|game: &Echo, actions: &mut Actions| actions.set(0, &[game.0]));
-//! let summary = evaluate(&Echo(0.0), &[&script], 100, 0)?;
-//! assert_eq!(summary.value("mean_return"), Some(1.0));
-//! # Ok::<(), marl_core::Error>(())
-//! ```
 
 pub mod chart;
 pub mod classic;
@@ -87,7 +53,7 @@ pub use {
     burn,
     device::DeviceKind,
     off_policy::{OffPolicy, ReplaySettings},
-    replay::{Transition, rows_per_part},
+    replay::Transition,
 };
 
 pub use error::{Error, Result};

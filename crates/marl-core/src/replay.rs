@@ -35,7 +35,7 @@ pub(crate) struct Transitions {
 
 /// On the CPU, each thread takes parts of a batch through the whole update, which keeps their
 /// activations in its cache. The parts depend on the batch alone, so the threads change no sum.
-pub fn rows_per_part(batch: usize, device: &Device) -> usize {
+pub(crate) fn rows_per_part(batch: usize, device: &Device) -> usize {
     batch.div_ceil(if *device == Device::flex() {
         (batch / 256).clamp(2, 16).next_power_of_two()
     } else {

@@ -56,7 +56,7 @@ pub trait Task: Section {
     }
 
     /// Named sets of settings, as TOML. `default` applies unless another is chosen. What is for some
-    /// algorithms only goes in a table such as `[for."dqn ddpg".learner]`.
+    /// algorithms only goes in a table such as `[for."dqn ddpg".learner]` or `[for."not a3c".learner]`.
     fn presets() -> Vec<(&'static str, &'static str)> {
         vec![("default", "")]
     }

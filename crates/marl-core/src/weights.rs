@@ -1,11 +1,17 @@
-//! For writing a [`Learner`](crate::run::Learner): tensors as plain numbers, for files and for the
-//! way to and from a device.
+//! For writing a [`Learner`](crate::run::Learner): networks in training, and their numbers on the way
+//! to and from a device or a file.
 
 use burn::prelude::*;
 use marl_kernels::{Adam, blend, gradients, parameters, set_parameters, sum_gradients};
 use serde::{Deserialize, Serialize};
 
+use crate::settings::within;
 use crate::{Error, Result};
+
+/// Refuses a network of over 100 million weights, before any memory is claimed for it.
+pub fn check_size(weights: usize) -> Result<()> {
+    within("the number of the network's weights", weights, ..=100_000_000)
+}
 
 /// Rows of `width` numbers as a tensor.
 pub fn upload(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
@@ -163,8 +169,13 @@ pub struct RunningMean {
 impl RunningMean {
     /// Counts one more number.
     pub fn add(&mut self, value: Tensor<1>) {
-        self.sum = self.sum.take().into_iter().chain([value]).reduce(|sum, value| sum + value);
-        self.count += 1;
+        self.add_sum(value, 1);
+    }
+
+    /// Counts several numbers, by their sum.
+    pub fn add_sum(&mut self, sum: Tensor<1>, count: u64) {
+        self.sum = self.sum.take().into_iter().chain([sum]).reduce(|sum, more| sum + more);
+        self.count += count;
     }
 
     /// The mean, if there are any.

@@ -1,12 +1,15 @@
 //! A line of text, `marl NAME VERSION`; the value as MessagePack; a CRC-32 of both.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 
 use serde::{Serialize, de::DeserializeOwned};
 
+use crate::bytes::read_starting_with;
 use crate::{DecodeError, Error};
+
+/// A checkpoint may hold two replays of 16 GB.
+const MOST_MEGABYTES: u64 = 40_000;
 
 /// A kind of binary file. See the [crate's example](crate).
 #[derive(Clone, Copy, Debug)]
@@ -24,9 +27,9 @@ impl Format {
         crate::write_with(path, |file| self.encode(file, value))
     }
 
-    /// Reads what [`save`](Self::save) wrote.
+    /// Reads what [`save`](Self::save) wrote, up to 40 GB.
     pub fn load<T: DeserializeOwned>(self, path: &Path) -> Result<T, Error> {
-        let bytes = fs::read(path).map_err(Error::io("read", path))?;
+        let bytes = read_starting_with(path, self.start().as_bytes(), MOST_MEGABYTES)?;
         self.from_bytes(&bytes).map_err(|cause| Error::Content { path: path.to_owned(), cause })
     }
 
@@ -42,7 +45,7 @@ impl Format {
 
     /// Reads a file's contents.
     pub fn from_bytes<T: DeserializeOwned>(self, bytes: &[u8]) -> Result<T, DecodeError> {
-        let start = format!("marl {} ", self.name);
+        let start = self.start();
         if !bytes.starts_with(start.as_bytes()) {
             return Err(DecodeError::WrongKind(self.name));
         }
@@ -60,9 +63,13 @@ impl Format {
         rmp_serde::from_slice(&body[1..]).map_err(|e| DecodeError::Unexpected(e.to_string()))
     }
 
+    fn start(self) -> String {
+        format!("marl {} ", self.name)
+    }
+
     fn encode(self, file: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
         let mut checked = Checksummed { file, checksum: crc32fast::Hasher::new() };
-        writeln!(checked, "marl {} {}", self.name, self.version)?;
+        writeln!(checked, "{}{}", self.start(), self.version)?;
         rmp_serde::encode::write_named(&mut checked, value).map_err(|error| match error {
             // Keeps the system's reason, such as a full disk.
             rmp_serde::encode::Error::InvalidValueWrite(error) => error.into(),

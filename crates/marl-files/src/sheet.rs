@@ -10,6 +10,7 @@ use crate::{TextError, line_at, quoted};
 
 /// Where several fit equally well, the last one wins: a comma may also be a decimal mark.
 const SEPARATORS: [u8; 4] = *b"|,;\t";
+const MOST_COLUMNS: usize = 100_000;
 /// The rows that decide the separator and the header.
 const SAMPLE_ROWS: usize = 40;
 /// The rows that decide the decimal marks.
@@ -62,6 +63,9 @@ impl<'a> Sheet<'a> {
         let header = header(&rows).ok_or_else(|| TextError::new("this file is empty"))?;
         let (names, [header_start, body_start]) = &rows[header];
         let width = rows[header..].iter().map(|(record, _)| used_width(record)).max();
+        if width > Some(MOST_COLUMNS) {
+            return Err(TextError::new(format!("there are over {MOST_COLUMNS} columns")));
+        }
         let names = names.iter().take(width.unwrap_or_default());
         let mut sheet = Self {
             text,

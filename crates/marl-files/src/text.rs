@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
-use crate::Error;
+use crate::{Error, read_bytes};
 
 /// A fault in a text, with its place where it has one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -73,20 +71,7 @@ pub fn printable(text: &str) -> String {
 /// Reads UTF-8, or what a byte-order mark declares, of at most `megabytes`. Every line of the
 /// result ends in `\n`.
 pub fn read_text(path: &Path, megabytes: u64) -> Result<String, Error> {
-    let limit = megabytes * 1_000_000;
-    let read = || -> io::Result<Option<Vec<u8>>> {
-        let file = File::open(path)?;
-        let length = file.metadata()?.len();
-        if length > limit {
-            return Ok(None);
-        }
-        // A pipe does not know its length.
-        let mut bytes = Vec::with_capacity(length as usize + 1);
-        Ok((file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit).then_some(bytes))
-    };
-    let too_large = || TextError::new(format!("this file is over the limit of {megabytes} MB"));
-    let bytes = read().map_err(Error::io("read", path))?;
-    let bytes = bytes.ok_or_else(|| too_large().in_file(path))?;
+    let bytes = read_bytes(path, megabytes)?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
     let fault = if is_malformed { text.find('\u{fffd}') } else { text.find('\0') };
     if let Some(fault) = fault {
@@ -107,6 +92,11 @@ pub fn read_text(path: &Path, megabytes: u64) -> Result<String, Error> {
         });
     }
     Ok(String::from_utf8(bytes).expect("only line ends have changed"))
+}
+
+/// The lines that are not blank, trimmed, each with its number counted from 1.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
 /// The line, counted from 1, that holds the byte at `offset`.

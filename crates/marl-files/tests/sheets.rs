@@ -78,3 +78,26 @@ fn formulas_stay_text_and_numbers_stay_numbers() {
     let cells = ["=1+1", "@home", "-2+3", "-2.5", "-2,5", "+", "oak"].map(as_text);
     assert_eq!(cells, ["'=1+1", "'@home", "'-2+3", "-2.5", "-2,5", "+", "oak"]);
 }
+
+#[test]
+fn pieces_hold_the_rows_of_the_whole_with_their_lines() {
+    let rows = |sheets: &[Sheet]| {
+        let mut rows = Vec::new();
+        for sheet in sheets {
+            let mut note = |row: marl_files::Row| rows.push((row.line(), row.cell(0).to_owned()));
+            sheet
+                .for_each_row(|row| {
+                    note(row);
+                    Ok::<_, marl_files::TextError>(())
+                })
+                .unwrap();
+        }
+        rows
+    };
+    for (text, count) in [("a,b\né,1\n\nx,2\ny,3", 3), ("a,b\n\"x\ny\",1\nz,2\n", 1), ("a,b\n", 1)]
+    {
+        let sheet = Sheet::parse(text).unwrap();
+        assert_eq!(sheet.pieces(1).len(), count);
+        assert_eq!(rows(&sheet.pieces(1)), rows(&[sheet]));
+    }
+}

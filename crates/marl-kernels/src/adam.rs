@@ -128,7 +128,7 @@ mod tests {
 
     #[test]
     fn both_paths_follow_the_textbook_formula() {
-        let length = 37;
+        let length = CHUNK + 37;
         let mut expected: Vec<_> = random_values(length, 0).into_iter().map(f64::from).collect();
         let mut moments = vec![(0.0, 0.0); length];
         let start = random([length], 0);

@@ -161,6 +161,25 @@ mod tests {
     }
 
     #[test]
+    fn tensors_that_threads_share_are_clipped_and_blended_whole() {
+        let (length, device) = (3 * CHUNK + 5, Device::flex());
+        let constant = |value: f32| Tensor::<1>::full([length], value, &device);
+        let clipped = clip_gradients(vec![constant(3.0), constant(-4.0)], (length as f32).sqrt());
+        assert_close(
+            &values(Tensor::cat(clipped, 0)),
+            &[vec![0.6; length], vec![-0.8; length]].concat(),
+        );
+
+        let module = |first, second| [first, second].map(|x| Param::from_tensor(constant(x)));
+        let (mut target, source) = (module(0.0, 8.0), module(4.0, 0.0));
+        let before = target.clone();
+        blend(&mut target, &source, 0.25);
+        let all = |module| values(Tensor::cat(parameters(module), 0));
+        assert_eq!(all(&target), [vec![1.0; length], vec![6.0; length]].concat());
+        assert_eq!(all(&before), [vec![0.0; length], vec![8.0; length]].concat());
+    }
+
+    #[test]
     fn blending_moves_a_share_of_the_way_and_keeps_the_shape() {
         let device = Device::flex();
         let mut target = Param::<Tensor<2>>::from_data([[0.0, 4.0], [8.0, -4.0]], &device);

@@ -50,7 +50,7 @@ impl Table {
     }
 
     /// A row for each of a comparison's policies, and a column for each scenario and metric.
-    pub fn of_comparison(comparison: &Comparison, results: &Results) -> Self {
+    fn of_comparison(comparison: &Comparison, results: &Results) -> Self {
         let (all, marked) = (&results.evaluations(), with_own_games(results));
         let Comparison { title, policies, scenarios, metrics, .. } = comparison;
         let evaluated = distinct(all.iter().map(|evaluation| &evaluation.label.scenario));
@@ -114,12 +114,7 @@ impl Report {
             });
         let mut report = Self::new(&results.title).with_series(series.collect())?;
         (report.tables, report.note) = (Table::of_sweep(results), INTERVALS);
-        for variant in &results.variants {
-            let line = |(seed, message): &(u32, String)| {
-                format!("{}, seed {seed}: {message}", variant.name)
-            };
-            report.failures.extend(variant.failures.iter().map(line));
-        }
+        report.failures.extend(results.failures());
         for comparison in &results.comparisons {
             report = report.with_comparison(comparison, results)?;
         }

@@ -2,7 +2,8 @@
 
 use marl_files::quoted;
 
-use crate::table::{NO_LABEL, Names, Values};
+use crate::names::Names;
+use crate::table::{NO_LABEL, Values};
 use crate::{Column, Error, Result, Table};
 
 /// The most classes.

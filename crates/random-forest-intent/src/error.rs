@@ -32,7 +32,11 @@ pub(crate) fn within<T: PartialOrd + std::fmt::Debug>(
     range: std::ops::RangeInclusive<T>,
 ) -> Result<()> {
     let refusal = || {
-        format!("`{name}` is {value:?}, but must be from {:?} to {:?}", range.start(), range.end())
+        format!(
+            "`{name}` is {value:?}, but must be at least {:?} and at most {:?}",
+            range.start(),
+            range.end()
+        )
     };
     range.contains(&value).then_some(()).ok_or_else(|| Error::Setting(refusal()))
 }

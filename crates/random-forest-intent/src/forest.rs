@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::within;
 use crate::grow::Nursery;
+use crate::names::Names;
 use crate::schema::{Aligned, Schema};
-use crate::table::Names;
 use crate::tree::{Block, Tree, Walker};
 use crate::{Attribute, Confusion, Dataset, Drawing, Error, Predictions, Result, Settings, Table};
 
@@ -100,6 +100,11 @@ impl Forest {
     /// Predicts each row. Columns and labels are matched by name, and other columns are ignored.
     /// A label that the forest has not seen counts as missing.
     pub fn predict(&self, table: &Table) -> Result<Predictions> {
+        within(
+            "the rows times the classes",
+            table.rows() * self.classes().len(),
+            0..=2_000_000_000,
+        )?;
         let mut votes = vec![0.0; table.rows() * self.classes().len()];
         self.0.add_votes(&self.0.schema.align(table)?, &mut votes);
         Ok(Predictions::new(self.classes(), votes))
@@ -169,6 +174,7 @@ impl Forest {
     fn checked(contents: Contents) -> Result<Self, DecodeError> {
         let Contents { schema, settings, first, trees, .. } = &contents;
         let is_sound = settings.check(schema.attributes.len()).is_ok()
+            && schema.classes.len() <= crate::MOST_CLASSES
             && (1..=settings.trees.saturating_sub(*first)).contains(&trees.len())
             && trees.par_iter().all(|tree| tree.fits(schema));
         is_sound

@@ -1,5 +1,4 @@
-//! Random forests for tables, with WEKA's defaults: numeric and nominal attributes, missing values,
-//! and weights. A seed gives the same forest on any number of threads.
+#![doc = include_str!("../README.md")]
 //!
 //! | To | Use |
 //! |---|---|
@@ -7,21 +6,6 @@
 //! | Grow, predict, save | [`Forest`], with [`Settings`] |
 //! | Measure | [`Forest::out_of_bag`], [`cross_validate`], [`Confusion`], [`Study`] |
 //! | Explain | [`Forest::impurity_importances`], [`Forest::permutation_importances`], [`Forest::tree`] |
-//!
-//! ```
-//! use random_forest_intent::{Column, Dataset, Forest, Settings, Table};
-//!
-//! let table = Table::new(vec![
-//!     Column::numeric("grams", [5.0, 7.0, f64::NAN, 150.0, 170.0, 140.0]),
-//!     Column::nominal("colour", ["red", "red", "red", "green", "yellow", "green"]),
-//!     Column::nominal("fruit", ["cherry", "cherry", "cherry", "pear", "pear", "pear"]),
-//! ])?;
-//! let forest = Forest::grow(&Dataset::new(table, "fruit")?, &Settings::default())?;
-//!
-//! let new = Table::new(vec![Column::nominal("colour", ["green"]), Column::numeric("grams", [160.0])])?;
-//! assert!(forest.predict(&new)?.labels().eq(["pear"]));
-//! # Ok::<(), random_forest_intent::Error>(())
-//! ```
 
 mod confusion;
 mod dataset;
@@ -31,6 +15,7 @@ mod forest;
 mod grow;
 mod importance;
 mod linfa;
+mod names;
 mod predictions;
 mod schema;
 mod settings;

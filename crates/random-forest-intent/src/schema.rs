@@ -5,7 +5,8 @@ use std::ops::Range;
 use marl_files::quoted;
 use serde::{Deserialize, Serialize};
 
-use crate::table::{Names, Values};
+use crate::names::Names;
+use crate::table::Values;
 use crate::tree::Block;
 use crate::{Column, Dataset, Error, Result, Table};
 

@@ -228,3 +228,31 @@ fn cross_validated_errors_are_near_breimans() {
         assert!(error <= published + 2.5, "{name}: {error}");
     }
 }
+
+/// Quotes keep a file in one piece.
+#[test]
+fn a_large_table_reads_in_pieces_as_it_does_whole() {
+    let row = |row: usize| {
+        format!("{}.5,{},{}\n", row % 977, ["", "b", "a"][row / 40_000], ["x", "y"][row % 2])
+    };
+    let rows: String = (0..120_000).map(row).collect();
+    let [split, whole] =
+        ["1,c,x", "1,\"c\",x"].map(|last| dataset(&format!("n,label,kind\n{rows}{last}")));
+    assert_same(&split, &whole);
+
+    for (fault, expected) in
+        [("oops,c,x", "line 120002, column `n`: `oops`"), ("1,c", "line 120002")]
+    {
+        let text = format!("n,label,kind\n{rows}{fault}\n{rows}{fault}");
+        let error = file(&text).dataset(&Roles::default()).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_sparse_file_that_claims_billions_of_cells_is_refused() {
+    let header: String = (0..50_000).map(|n| format!("@attribute a{n} numeric\n")).collect();
+    let text = format!("@relation r\n{header}@data\n{}", "{}\n".repeat(50_000));
+    let error = file(&text).dataset(&Roles::default()).unwrap_err().to_string();
+    assert!(error.contains("over 40000 rows"), "{error}");
+}

@@ -131,7 +131,7 @@ impl Instance {
     }
 
     /// Whether a matrix gives the truck's times.
-    pub fn has_truck_times(&self) -> bool {
+    pub(crate) fn has_truck_times(&self) -> bool {
         self.truck_times.is_some()
     }
 

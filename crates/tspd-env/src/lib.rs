@@ -1,5 +1,4 @@
-//! The travelling salesman problem with a drone (TSP-D): a truck and a drone leave a depot, serve
-//! every customer, and should both be back as early as possible.
+#![doc = include_str!("../README.md")]
 //!
 //! | To | Use |
 //! |---|---|
@@ -9,20 +8,6 @@
 //! | Show the result | [`Plan`] |
 //! | Play it as a game | [`Tspd`], [`Delivery`] |
 //! | Train or use a neural solver | `learn`, with the default feature of that name, which needs burn |
-//!
-//! ```
-//! use tspd_env::{Instance, Plan, Search, check};
-//!
-//! let instance = Instance::from_points(&[[0.0, 0.0], [4.0, 0.0], [4.0, 3.0], [-6.0, 0.0]])?;
-//! let solution = Search::iterations(10_000).solve(&instance)?;
-//! assert_eq!(check(&instance, &solution.tour), Ok(solution.cost));
-//! assert!(solution.cost < solution.truck_only_cost);
-//!
-//! let plan = Plan { instance: &instance, solution: &solution };
-//! println!("{plan}");
-//! assert!(plan.to_svg()?.starts_with("<svg"));
-//! # Ok::<(), tspd_env::Error>(())
-//! ```
 
 mod checker;
 mod error;
@@ -45,6 +30,7 @@ pub use checker::{Violation, check};
 pub use error::{Error, Result};
 pub use game::{Delivery, MOST_NODES, Training, Tspd, TspdGame, Vehicle};
 pub use instance::{Instance, MOST_STOPS, Stop};
+pub use marl_core;
 pub use plan::Plan;
 pub use polish::polish;
 pub use read::{Contents, Options, SavedTour, read, read_tours};

@@ -60,7 +60,7 @@ impl Plan<'_> {
     }
 
     /// Sentences on the depot, the units and the truck's legs.
-    pub fn conditions(&self) -> [String; 3] {
+    pub(crate) fn conditions(&self) -> [String; 3] {
         let (instance, depot) = (self.instance, self.instance.depot());
         let flights = self.solution.tour.operations.iter().filter(|op| op.drone.is_some()).count();
         let (name, customers) = (self.name(depot), instance.stops().len() - 1);

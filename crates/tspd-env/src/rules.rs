@@ -82,12 +82,20 @@ impl Rules {
 
 impl Section for Rules {
     fn check(&self) -> marl_core::Result<()> {
-        within("truck_speed", self.truck_speed, 1.0 / LARGEST..=LARGEST)?;
-        within("drone_speed", self.drone_speed, 1.0 / LARGEST..=LARGEST)?;
-        within("flight_limit", self.flight_limit, 0.0..)?;
-        within("launch_time", self.launch_time, 0.0..=LARGEST)?;
-        within("landing_time", self.landing_time, 0.0..=LARGEST)?;
-        within("truck_stop_time", self.truck_stop_time, 0.0..=LARGEST)?;
-        within("drone_stop_time", self.drone_stop_time, 0.0..=LARGEST)
+        self.check_under("")
+    }
+}
+
+impl Rules {
+    /// An error names its rule after this `prefix`.
+    pub(crate) fn check_under(&self, prefix: &str) -> marl_core::Result<()> {
+        let key = |name: &str| format!("{prefix}{name}");
+        within(&key("truck_speed"), self.truck_speed, 1.0 / LARGEST..=LARGEST)?;
+        within(&key("drone_speed"), self.drone_speed, 1.0 / LARGEST..=LARGEST)?;
+        within(&key("flight_limit"), self.flight_limit, 0.0..)?;
+        within(&key("launch_time"), self.launch_time, 0.0..=LARGEST)?;
+        within(&key("landing_time"), self.landing_time, 0.0..=LARGEST)?;
+        within(&key("truck_stop_time"), self.truck_stop_time, 0.0..=LARGEST)?;
+        within(&key("drone_stop_time"), self.drone_stop_time, 0.0..=LARGEST)
     }
 }

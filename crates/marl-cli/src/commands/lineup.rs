@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use marl_core::evaluation::{Evaluation, Label, evaluate, record};
+use marl_core::evaluation::{Evaluation, Label, against_rival, evaluate, record};
 use marl_core::run::RunFolder;
 use marl_core::settings::Overrides;
 use marl_core::{Contender, Error, Task};
@@ -116,21 +116,24 @@ impl<T: Task> Lineup<T> {
         let mut matches = Vec::new();
         for scenario in T::expand_scenarios(scenarios) {
             for player in &self.players {
-                matches.push((&player.contender, self.game(player, scenario)?));
+                matches.push((&player.contender, self.task(player, scenario)?));
             }
         }
-        Ok(matches.into_iter().map(|(Contender { name, policy }, (scenario, game))| {
-            let summary = evaluate(&game, &[policy.as_ref()], episodes.count, episodes.seed)
-                .with_context(|| format!("{name} in {scenario}"))?;
+        Ok(matches.into_iter().map(|(Contender { name, policy }, (scenario, task))| {
+            let summary = against_rival(&task, policy.as_ref(), |game, all| {
+                evaluate(game, all, episodes.count, episodes.seed)
+            })
+            .with_context(|| format!("{name} in {scenario}"))?;
             Ok(Evaluation { policy: name.clone(), label: scenario, summary })
         }))
     }
 
     pub fn replay(&self, player: &Player<T>, scenario: Option<&str>, seed: u64) -> Result<Replay> {
-        let (Contender { name, policy }, (scenario, game)) =
-            (&player.contender, self.game(player, scenario)?);
+        let (Contender { name, policy }, (scenario, task)) =
+            (&player.contender, self.task(player, scenario)?);
         let title = format!("{name} in {scenario}");
-        let scenes = record(&game, &[policy.as_ref()], seed).context(title.clone())?;
+        let scenes = against_rival(&task, policy.as_ref(), |game, all| record(game, all, seed))
+            .context(title.clone())?;
         Ok(Replay::new(title, scenes))
     }
 
@@ -143,15 +146,15 @@ impl<T: Task> Lineup<T> {
         seed: u64,
     ) -> Result<Report> {
         let Contender { name, policy } = &player.contender;
-        let charts = policy.charts(&self.game(player, scenario)?.1, seed)?;
+        let charts = policy.charts(&self.task(player, scenario)?.1.game(), seed)?;
         Ok(report
             .with_policy_charts(name, &charts)?
             .with_replay(self.replay(player, scenario, seed)?))
     }
 
-    /// The game that `player` plays in a scenario, with its label.
-    fn game(&self, player: &Player<T>, scenario: Option<&str>) -> Result<(Label, T::Game)> {
+    /// The settings that `player` plays by in a scenario, with its label.
+    fn task(&self, player: &Player<T>, scenario: Option<&str>) -> Result<(Label, T)> {
         let settings = self.changes.apply_to_game(player.settings.in_any_scenario(scenario)?)?;
-        Ok((settings.label(scenario)?, settings.game()))
+        Ok((settings.label(scenario)?, settings))
     }
 }

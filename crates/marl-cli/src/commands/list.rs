@@ -21,12 +21,11 @@ pub fn list<T: Task>(entry: &Entry<T>) -> Result<()> {
     for (kind, names) in rows.iter().filter(|(_, names)| !names.is_empty()) {
         writeln!(out, "  {kind:<11} {}", names.join(", "))?;
     }
-    // Each further algorithm shows only what it adds.
-    let mut shown = Overrides::default().with("algo", "");
+    // Each further algorithm shows only where it differs from the first.
+    let mut first = Overrides::default();
     for (index, algorithm) in entry.algorithms.iter().enumerate() {
-        let new = algorithm
-            .resolve("default", &Overrides::default())?
-            .filtered(|key| shown.get(key).is_none());
+        let all = algorithm.resolve("default", &Overrides::default())?;
+        let new = all.filtered(|key| key != "algo" && first.get(key) != all.get(key));
         if new.keys().next().is_some() {
             writeln!(
                 out,
@@ -35,7 +34,9 @@ pub fn list<T: Task>(entry: &Entry<T>) -> Result<()> {
             )?;
         }
         new.to_string().lines().try_for_each(|line| writeln!(out, "    {line}"))?;
-        shown = shown.then(new);
+        if index == 0 {
+            first = all;
+        }
     }
     Ok(writeln!(out)?)
 }

@@ -4,35 +4,97 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use marl_core::Task;
-use marl_core::sweep::Sweep;
+use marl_cli::Meter;
+use marl_core::run::Ending;
+use marl_core::sweep::{Results, Sweep};
+use marl_core::{DeviceKind, Task};
 use marl_report::{Report, Table};
 
-use crate::arguments;
+use crate::arguments::{self, Launcher};
 use crate::catalogue::Entry;
+use crate::slurm::{Array, Options};
 
 pub fn sweep<T: Task>(entry: &Entry<T>, sweep: &Sweep, arguments: &arguments::Sweep) -> Result<()> {
     let name = arguments.file.file_stem().unwrap_or_default().to_string_lossy();
     let folder =
         arguments.out.clone().unwrap_or_else(|| Path::new("runs").join(format!("sweep-{name}")));
+    ensure!(
+        arguments.launcher == Launcher::Slurm || arguments.slurm == Options::default(),
+        "Slurm's options need `--launcher slurm`"
+    );
+    if !arguments.only.is_empty() {
+        return run_only(entry, sweep, &folder, arguments);
+    }
     let (page, table) = (folder.join("report.html"), folder.join("results.csv"));
     for output in [&page, &table].into_iter().filter(|_| folder.exists()) {
-        marl_files::check_output(output)?;
+        marl_files::check_output_apart(output, &[&arguments.file])?;
     }
 
-    let results = marl_cli::sweep(sweep, &entry.algorithms, &folder, &arguments.device.open()?)?;
+    let results = match arguments.launcher {
+        Launcher::Local => {
+            marl_cli::sweep(sweep, &entry.algorithms, &folder, &arguments.device.open()?)?
+        }
+        Launcher::Slurm => on_slurm(entry, sweep, &folder, arguments)?,
+    };
     Report::of_sweep(&results)?.save(&page)?;
     marl_report::save_csv(&results, &table)?;
     Table::of_sweep(&results).iter().take(1).try_for_each(marl_cli::print_table)?;
     writeln!(io::stdout(), "{}\n{}", page.display(), table.display())?;
 
-    let failures = results.variants.iter().flat_map(|variant| {
-        variant
-            .failures
-            .iter()
-            .map(|(seed, message)| format!("\n  {}, seed {seed}: {message}", variant.name))
-    });
-    let failures: String = failures.collect();
-    ensure!(failures.is_empty(), "some runs failed, and are left out of the results:{failures}");
+    let failures: String = results.failures().map(|line| format!("\n  {line}")).collect();
+    let advice = match arguments.launcher {
+        Launcher::Local => String::new(),
+        Launcher::Slurm => format!(
+            "\nTheir logs are in {}. Run the same command to go on.",
+            folder.join("slurm").display()
+        ),
+    };
+    ensure!(
+        failures.is_empty(),
+        "some runs failed, and are left out of the results:{failures}{advice}"
+    );
+    Ok(())
+}
+
+fn on_slurm<T: Task>(
+    entry: &Entry<T>,
+    sweep: &Sweep,
+    folder: &Path,
+    arguments: &arguments::Sweep,
+) -> Result<Results> {
+    // A login node has no GPU to open, but a program without the feature is known to fail.
+    if !cfg!(feature = "wgpu") || arguments.device != DeviceKind::Gpu {
+        arguments.device.open()?;
+    }
+    let (array, text) = (Array::of(folder)?, marl_files::read_text(&arguments.file, 1)?);
+    // Faults in the file show before any wait for an earlier array.
+    sweep.missing(&entry.algorithms, folder)?;
+    array.wait()?;
+    let missing = sweep.missing(&entry.algorithms, folder)?;
+    if !missing.is_empty() {
+        array.submit(&text, &missing, &arguments.slurm, arguments.device.name())?;
+        array.wait()?;
+    }
+    Ok(sweep.results(&entry.algorithms, folder, &DeviceKind::Cpu.open()?)?)
+}
+
+/// One task of a job array.
+fn run_only<T: Task>(
+    entry: &Entry<T>,
+    sweep: &Sweep,
+    folder: &Path,
+    arguments: &arguments::Sweep,
+) -> Result<()> {
+    let (device, meter, names) =
+        (arguments.device.open()?, Meter::start()?, arguments.only.join(", "));
+    eprintln!("Working on {names}");
+    let ending =
+        sweep.run_only(&arguments.only, &entry.algorithms, folder, &device, |progress| {
+            meter.update(progress.fraction, || names.clone())
+        })?;
+    if ending == Ending::Interrupted {
+        meter.exit_interrupted("Told to stop, as at a time limit. Saved, to go on later.");
+    }
+    eprintln!("Finished in {:.1} s", meter.finish());
     Ok(())
 }

@@ -64,17 +64,18 @@ fn assert_agrees_with_the_cpu(other: &str) {
 #[cfg(feature = "wgpu")]
 fn assert_other_learners_agree(other: &str) {
     let replayed = "--steps 8 --set learner.worlds=2 --set learner.warmup=1 --set learner.batch=8";
-    let crew = "--steps 8 --set learner.worlds=2 --set learner.round_steps=2 --set learner.batch=8";
+    let crew =
+        "--steps 8 --set learner.worlds=2 --set learner.return_steps=2 --set learner.batch=8";
     let routing = "--steps 1 --set game.nodes=4 --set learner.network.layers=1 --set learner.imitation.batch=2";
     for (task, settings, measure) in [
-        ("grid", replayed, "value_loss"),
-        ("grid --algo ddpg", replayed, "value_loss"),
+        ("grid", replayed, "critic_loss"),
+        ("grid --algo ddpg", replayed, "critic_loss"),
         (
             "cartpole --algo a3c",
             "--steps 16 --set learner.workers=1 --set learner.worlds=1 --set learner.return_steps=4",
-            "value_loss",
+            "critic_loss",
         ),
-        ("navigation", crew, "value_loss"),
+        ("navigation", crew, "critic_loss"),
         ("tspd", routing, "imitation_loss"),
     ] {
         let shell = Shell::new();

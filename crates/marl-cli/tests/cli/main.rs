@@ -2,15 +2,20 @@
 
 mod commands;
 mod devices;
+mod fixtures;
 mod forests;
 mod resuming;
 mod routing;
+#[cfg(unix)]
+mod slurm;
 
 use std::fs;
 use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
 
 /// A quick training whose replay wraps.
 const SMALL: &str = "train intercept --set learner.batch=64 --set learner.replay=5000 \
@@ -42,6 +47,15 @@ impl Shell {
     fn json(&self, line: &str) -> Vec<Value> {
         let text = self.run(&format!("{line} --json"));
         text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    #[track_caller]
+    fn wait_for(&self, file: &str) {
+        let has_come = (0..6000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            self.0.path().join(file).exists()
+        });
+        assert!(has_come, "{file} never came");
     }
 
     fn read(&self, name: &str) -> Vec<u8> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::{SMALL, Shell, assert_refused};
 
 fn assert_same_run(shell: &Shell, first: &str, second: &str) {
-    for name in ["policy.bin", "metrics.jsonl"] {
+    for name in ["policy.bin", "metrics.jsonl", "events.out.tfevents.marl"] {
         let [first, second] = [first, second].map(|run| shell.read(&format!("{run}/{name}")));
         assert!(first == second, "{name} differs");
     }
@@ -13,14 +13,6 @@ fn assert_same_run(shell: &Shell, first: &str, second: &str) {
 
 fn spawn(shell: &Shell, line: &str) -> Child {
     shell.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
-}
-
-fn wait_for(shell: &Shell, file: &str) {
-    let has_come = (0..6000).any(|_| {
-        sleep(Duration::from_millis(10));
-        shell.0.path().join(file).exists()
-    });
-    assert!(has_come, "{file} never came");
 }
 
 #[test]
@@ -58,7 +50,7 @@ fn kills_at_many_moments_change_no_bit() {
         &shell,
         &format!("{SMALL} --steps 12000 --out killed --set run.checkpoint_seconds=0.02"),
     );
-    wait_for(&shell, "killed/settings.toml");
+    shell.wait_for("killed/settings.toml");
     for kill in 0..15 {
         sleep(Duration::from_millis(9 * kill));
         child.kill().and_then(|()| child.wait()).unwrap();
@@ -74,7 +66,7 @@ fn kills_at_many_moments_change_no_bit() {
 fn a_second_process_is_refused_and_ctrl_c_saves() {
     let shell = Shell::new();
     let mut child = spawn(&shell, &format!("{SMALL} --steps 1000000 --out stopped"));
-    wait_for(&shell, "stopped/metrics.jsonl");
+    shell.wait_for("stopped/metrics.jsonl");
     assert_refused(&mut shell.command("train --resume stopped"), "another process");
     assert_refused(&mut shell.command("train intercept --out stopped"), "another process");
 

@@ -76,6 +76,14 @@ impl<G: Game> Game for Rewarded<G> {
         self.inner.allows(agent, action)
     }
 
+    fn state(&self, state: &mut Vec<f32>) {
+        self.inner.state(state);
+    }
+
+    fn situation(&self, agent: usize) -> &'static str {
+        self.inner.situation(agent)
+    }
+
     fn scores(&self) -> Vec<Score> {
         self.inner.scores()
     }

@@ -8,6 +8,8 @@ use rand::RngExt;
 
 use super::NetworkSettings;
 use crate::game::ObservationSpace;
+use crate::settings::within;
+use crate::weights::check_size;
 use crate::{Error, Result, Rng};
 
 /// The first part of a network. In SAC, the critics' loss trains it, and the actor only reads it.
@@ -48,6 +50,13 @@ pub struct Encoded {
 }
 
 impl ObservationSpace {
+    /// Refuses a space that is empty or too wide for a network, as a damaged file may claim.
+    pub fn check(&self) -> Result<()> {
+        let nodes = self.nodes.max(1).saturating_mul(self.edge.saturating_add(1));
+        within("the width of an observation", self.own.saturating_add(nodes), ..=10_000_000)?;
+        within("the width of an observation", self.width(), 1..)
+    }
+
     /// Splits rows of entity observations into the own features `[batch, own]`, the edges
     /// `[batch, nodes, edge]`, and 1 for each node that is present, `[batch, nodes]`. The rows'
     /// width gives the number of nodes.
@@ -134,6 +143,7 @@ impl Encoder for GraphAttention {
                 "graph attention is over nodes, and this game has none; choose `sac` or `dqn`";
             return Err(Error::Policy(problem.into()));
         }
+        check_size((own + edge) * settings.heads * settings.head_width)?;
         let config = EdgeAttentionConfig::new(own, edge).with_uniform(settings.uniform_attention);
         let layer =
             config.with_heads(settings.heads).with_width(settings.head_width).init(rng, device);

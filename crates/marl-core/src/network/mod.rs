@@ -63,9 +63,7 @@ pub(crate) fn outputs<E: Encoder>(
     let (width, count) = (seen + action.choices(), rows.len() / (seen + action.choices()));
     let observations = split_rows(upload(rows.to_vec(), width, device), action).0;
     let outputs = download(head.forward(encoder.encode(observations).features))?;
-    if !outputs.iter().all(|output| output.abs() < -RULED_OUT / 10.0) {
-        return Err(Error::Diverged("the network's output is out of all proportion".into()));
-    }
+    check_outputs(&outputs)?;
     let mut actions = vec![0.0; count * action.width()];
     for ((outputs, row), chosen) in outputs
         .chunks(outputs.len() / count)
@@ -75,6 +73,12 @@ pub(crate) fn outputs<E: Encoder>(
         choose(outputs, &row[seen..], chosen);
     }
     Ok(actions)
+}
+
+/// Fails if training has diverged so far that a mask could no longer rule an action out.
+pub fn check_outputs(outputs: &[f32]) -> Result<()> {
+    let diverged = || Error::Diverged("the network's output is out of all proportion".into());
+    outputs.iter().all(|output| output.abs() < -RULED_OUT / 10.0).then_some(()).ok_or_else(diverged)
 }
 
 /// An allowed action, drawn from the softmax of `logits`.

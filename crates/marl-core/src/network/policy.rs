@@ -10,7 +10,7 @@ use crate::collector::{Choices, stretch};
 use crate::game::{ActionSpace, ObservationSpace, Team};
 use crate::run::{POLICY_FORMAT, StoredPolicy, expect_algorithm};
 use crate::settings::{Section, within};
-use crate::weights::{Weights, download, upload};
+use crate::weights::{Weights, check_size, download, upload};
 use crate::{Error, Game, Policy, Result, Rng, Turn};
 
 const MOST_OUTPUTS: usize = 100_000;
@@ -44,6 +44,7 @@ impl Blueprint {
     /// An untrained encoder and actor.
     pub fn build<E: Encoder>(&self, rng: &mut Rng, device: &Device) -> Result<(E, Mlp)> {
         self.network.check()?;
+        self.observation.check()?;
         if self.outputs.is_none() && self.action.choices() > 0 {
             return Err(Error::Policy(format!(
                 "SAC needs continuous actions, not {}",
@@ -55,6 +56,7 @@ impl Blueprint {
         within("the number of the network's outputs", outputs, scores.max(1)..=MOST_OUTPUTS)?;
         let encoder = E::new(&self.observation, &self.network, rng, device)?;
         let actor = MlpConfig::new(encoder.width(), &self.network.hidden, outputs);
+        check_size(actor.parameter_count())?;
         Ok((encoder, actor.init(rng, device)))
     }
 }

@@ -1,6 +1,6 @@
 //! What an algorithm provides to the run loop.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
 use burn::prelude::Device;
 use marl_files::Format;
@@ -80,9 +80,9 @@ pub trait StoredPolicy: Sized {
         Ok(marl_files::write(path, self.to_bytes()?)?)
     }
 
-    /// Reads the file at `path`.
+    /// Reads the file at `path`, of at most 1 GB.
     fn load(path: &Path, device: &Device) -> Result<Self> {
-        let bytes = fs::read(path).map_err(marl_files::Error::io("read", path))?;
+        let bytes = marl_files::read_bytes(path, 1000)?;
         Self::from_bytes(&bytes, device).map_err(|error| Error::run(path, error))
     }
 }

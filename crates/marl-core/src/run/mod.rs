@@ -13,6 +13,8 @@ mod settings;
 #[cfg(feature = "learn")]
 mod storage;
 #[cfg(feature = "learn")]
+mod tensorboard;
+#[cfg(feature = "learn")]
 mod training;
 
 #[cfg(feature = "learn")]

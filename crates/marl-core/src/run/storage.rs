@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use marl_files::{Error as FileError, Format};
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::folder::{CHECKPOINTS, METRICS, POLICY, SETTINGS};
+use super::folder::{CHECKPOINTS, METRICS, Metrics, POLICY, SETTINGS};
+use super::tensorboard::{self, EVENTS};
 use crate::settings::FORMAT_VERSION;
 use crate::{Error, Result};
 
@@ -67,14 +68,27 @@ impl Storage {
     }
 
     pub fn replace_metrics(&self, lines: &str) -> Result<()> {
-        Ok(marl_files::write(&self.path.join(METRICS), lines)?)
+        marl_files::write(&self.path.join(METRICS), lines)?;
+        let points =
+            lines.lines().filter_map(Metrics::parse).flat_map(|point| tensorboard::scalars(&point));
+        // In place, because TensorBoard keeps the file open. It is made anew at every start.
+        let (path, events) = (
+            self.path.join(EVENTS),
+            Vec::from_iter(tensorboard::header().into_iter().chain(points)),
+        );
+        Ok(fs::write(&path, events).map_err(FileError::io("write", &path))?)
     }
 
-    pub fn append_metrics(&self, line: &str) -> Result<()> {
-        let path = self.path.join(METRICS);
-        let file = File::options().create(true).append(true).open(&path);
-        let written = file.and_then(|mut file| file.write_all(line.as_bytes()));
-        Ok(written.map_err(FileError::io("write", &path))?)
+    pub fn append_metrics(&self, point: &Metrics) -> Result<()> {
+        for (name, bytes) in
+            [(METRICS, format!("{point}\n").into_bytes()), (EVENTS, tensorboard::scalars(point))]
+        {
+            let path = self.path.join(name);
+            let file = File::options().create(true).append(true).open(&path);
+            file.and_then(|mut file| file.write_all(&bytes))
+                .map_err(FileError::io("write", &path))?;
+        }
+        Ok(())
     }
 
     /// Older checkpoints go only once the new one is safely written.

@@ -198,10 +198,9 @@ impl<L: Learner> Run<L> {
         let evaluation = (episodes > 0).then(evaluate).transpose()?;
         let point =
             Metrics::new(self.state.steps, evaluation.as_ref(), self.learner.take_metrics()?);
-        let line = format!("{point}\n");
-        self.storage.append_metrics(&line)?;
+        self.storage.append_metrics(&point)?;
+        self.state.metrics += &format!("{point}\n");
         self.latest = Some(point);
-        self.state.metrics.push_str(&line);
         Ok(())
     }
 

@@ -1,7 +1,7 @@
 //! SAC's losses and their gradients, on one part of a batch.
 
 use burn::prelude::*;
-use marl_kernels::{GaussianSample, Mlp, gradients, squashed_gaussian};
+use marl_kernels::{GaussianSample, Mlp, squashed_gaussian};
 
 use super::Encoder;
 use crate::weights::Lesson;
@@ -55,9 +55,7 @@ impl<E: Encoder> Networks<'_, E> {
         let features = critic.encoder.encode(batch.observations.clone()).features;
         let errors = critic.values(features.clone(), batch.actions.clone()) - targets;
         let loss = errors.square().sum() * self.row_share;
-
-        let gradients = gradients(&critic, &mut loss.backward());
-        (Lesson { gradients, measure: loss.without_autodiff() }, features.without_autodiff())
+        (Lesson::new(&critic, loss), features.without_autodiff())
     }
 
     /// The actor's lesson, measured by its entropy.
@@ -66,7 +64,7 @@ impl<E: Encoder> Networks<'_, E> {
         let sample = squashed_gaussian(actor.forward(features.clone()), noise);
         let entropy = sample.log_probability.clone().without_autodiff().sum() * -self.row_share;
         let loss = self.soft_values(self.critic, features, sample).sum() * -self.row_share;
-        Lesson { gradients: gradients(&actor, &mut loss.backward()), measure: entropy }
+        Lesson { measure: entropy, ..Lesson::new(&actor, loss) }
     }
 
     /// The lower twin's value plus the entropy bonus, `[rows, 1]`.

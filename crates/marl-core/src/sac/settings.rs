@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
 use crate::network::NetworkSettings;
 use crate::settings::{Section, positive, within};
+use crate::{ReplaySettings, Result};
 
 /// The `[learner]` table of a SAC run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,13 +67,11 @@ impl Default for SacSettings {
 
 impl Section for SacSettings {
     fn check(&self) -> Result<()> {
-        within("learner.worlds", self.worlds, 1..=4096)?;
-        within("learner.updates_per_round", self.updates_per_round, 1..=4096)?;
-        within("learner.batch", self.batch, 1..=1 << 17)?;
-        within("learner.replay", self.replay, 1..)?;
-        within("learner.warmup", self.warmup, ..=1 << 40)?;
-        within("learner.discount", self.discount, 0.0..=1.0)?;
-        within("learner.return_steps", self.return_steps, 1..=1000)?;
+        let Self {
+            worlds, updates_per_round, batch, replay, warmup, discount, return_steps, ..
+        } = *self;
+        ReplaySettings { worlds, updates_per_round, batch, replay, warmup, discount, return_steps }
+            .check()?;
         within("learner.learning_rate", self.learning_rate, positive(1e30))?;
         if self.learn_temperature {
             within("learner.temperature", self.temperature, positive(1e6))?;

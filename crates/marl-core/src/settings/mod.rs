@@ -19,8 +19,6 @@ use std::ops::{Bound, RangeBounds};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Error, Result};
-#[cfg(feature = "learn")]
-pub(crate) use overrides::read_text;
 pub use overrides::{Overrides, list};
 
 /// The `format` of the settings files that runs save.

@@ -1,15 +1,12 @@
 //! Changes to settings, by dotted key.
 
-use std::{fmt, fs, path::Path};
+use std::{fmt, path::Path};
 
 use serde::Serialize;
 use toml::{Table, Value};
 
 use super::{FORMAT_VERSION, Section};
 use crate::{Error, Result};
-
-/// Far above any file of settings, and small enough to refuse a wrong file at once.
-const LARGEST_FILE: u64 = 1 << 20;
 
 /// Changes to settings, applied in order. See the [module's example](super).
 #[derive(Clone, Debug, Default)]
@@ -46,7 +43,7 @@ impl Overrides {
     /// and `version` are not settings.
     pub fn read(path: &Path) -> Result<Self> {
         let origin = path.display().to_string();
-        let all = Self::parse(&read_text(path)?, &origin)?;
+        let all = Self::parse(&marl_files::read_text(path, 1)?, &origin)?;
         if let Some(format) = all.get("format").and_then(Value::as_integer)
             && format > FORMAT_VERSION
         {
@@ -97,14 +94,14 @@ impl Overrides {
         Self(self.0.iter().filter(|change| keep(&change.key)).cloned().collect())
     }
 
-    /// The changes outside any table `for.NAMES`, and then those in the tables that name this algorithm.
+    /// The changes outside any table `for.NAMES`, and then those in the tables that name this algorithm,
+    /// or that say `not` and name others.
     #[cfg(feature = "learn")]
     pub(crate) fn for_algorithm(&self, algorithm: &str) -> Self {
         let own = self.0.iter().filter_map(|change| {
             let (names, key) = change.key.strip_prefix("for.")?.split_once('.')?;
-            names
-                .split(' ')
-                .any(|name| name == algorithm)
+            let is_named = names.split(' ').any(|name| name == algorithm);
+            (is_named != names.starts_with("not "))
                 .then(|| Override { key: key.to_owned(), ..change.clone() })
         });
         self.filtered(|key| !key.starts_with("for.")).then(Self(own.collect()))
@@ -145,16 +142,6 @@ impl fmt::Display for Overrides {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.0.iter().try_for_each(|Override { key, value, .. }| writeln!(f, "{key} = {value}"))
     }
-}
-
-pub(crate) fn read_text(path: &Path) -> Result<String> {
-    if fs::metadata(path).is_ok_and(|file| file.len() > LARGEST_FILE) {
-        return Err(Error::Setting(format!(
-            "{}: a file of settings is at most 1 MB",
-            path.display()
-        )));
-    }
-    Ok(fs::read_to_string(path).map_err(marl_files::Error::io("read", path))?)
 }
 
 /// Every setting, by dotted key.

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use crate::settings::{Overrides, read_text, within};
+use crate::settings::{Overrides, within};
 use crate::{Error, Result};
 
 const MOST_RUNS: usize = 10_000;
@@ -74,7 +74,7 @@ pub(super) struct Variant {
 impl Sweep {
     /// Reads a file of at most 1 MB.
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&read_text(path)?, &path.display().to_string())
+        Self::parse(&marl_files::read_text(path, 1)?, &path.display().to_string())
     }
 
     /// Reads a file's text. Errors start with `origin`.

@@ -9,8 +9,8 @@ use marl_files::Format;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::file::Episodes;
-use crate::evaluation::{Evaluation, Summary, against_rival, evaluate};
-use crate::run::{Algorithm, Ending, Progress, RunFolder};
+use crate::evaluation::{Evaluation, Label, Summary, against_rival, evaluate};
+use crate::run::{Algorithm, Ending, Metrics, RunFolder};
 use crate::settings::Overrides;
 use crate::{Error, Policy, Result, Task};
 
@@ -24,10 +24,15 @@ fn identity<T: Task>(subject: impl std::fmt::Display) -> String {
     format!("marl {}, {} {}\n{subject}", env!("CARGO_PKG_VERSION"), T::NAME, T::VERSION)
 }
 
+/// A run's results in each scenario and its learning curve, or why it has none.
+pub(super) type Outcome = Result<Findings, String>;
+type Findings = (Vec<Evaluation>, Vec<Metrics>);
+
 pub(super) struct Job<'a, T: Task> {
     algorithm: &'a Algorithm<T>,
     settings: Overrides,
     identity: String,
+    pub name: String,
     pub folder: PathBuf,
     pub game: T,
 }
@@ -53,68 +58,119 @@ impl<'a, T: Task> Job<'a, T> {
         let identity = identity::<T>(settings.filtered(|key| key != "run.checkpoint_seconds"))
             + &game.fingerprint();
         let name = format!("{}-seed{seed}-{:016x}", algorithm.name(), xxh3_64(identity.as_bytes()));
-        Ok(Self { algorithm, settings, identity, folder: root.join("runs").join(name), game })
+        Ok(Self {
+            algorithm,
+            settings,
+            identity,
+            folder: root.join("runs").join(&name),
+            name,
+            game,
+        })
     }
 
-    /// Trains what is left to train.
-    pub fn train(
+    /// Trains and evaluates what is left, unless `report`, which gets the share that is done, breaks.
+    pub fn complete(
         &self,
+        episodes: &Episodes,
         device: &Device,
-        mut observer: impl FnMut(Progress) -> ControlFlow<()> + Send,
-    ) -> Result<Ending> {
-        let marker = self.folder.join(FINISHED);
-        if marker.exists() {
-            let found =
-                fs::read_to_string(&marker).map_err(marl_files::Error::io("read", &marker))?;
-            let clash = || Error::run(&self.folder, "this folder holds a run with other settings");
-            return (found == self.identity).then_some(Ending::Finished).ok_or_else(clash);
-        }
-        let ending = self.algorithm.train(&self.settings, &self.folder, device, &mut observer)?;
-        if ending == Ending::Finished {
-            marl_files::write(&marker, &self.identity)?;
+        report: impl Fn(f64) -> ControlFlow<()> + Sync,
+    ) -> Result<Option<Findings>> {
+        if !self.is_trained()? {
+            let ending =
+                self.algorithm.train(&self.settings, &self.folder, device, &mut |progress| {
+                    report(progress.fraction)
+                })?;
+            if ending == Ending::Interrupted {
+                return Ok(None);
+            }
+            marl_files::write(&self.folder.join(FINISHED), &self.identity)?;
             // They are large, and going on from them would make this another job.
             RunFolder::open(&self.folder)?.remove_checkpoints()?;
         }
-        Ok(ending)
+        let policy = self.policy(device)?;
+        for trial in self.trials(episodes)?.iter().filter(|trial| trial.kept().is_none()) {
+            if report(1.0).is_break() {
+                return Ok(None);
+            }
+            trial.play(policy.as_ref(), episodes)?;
+        }
+        self.findings(episodes)
+    }
+
+    /// What its folder has, without any work.
+    pub fn kept(&self, episodes: &Episodes) -> Outcome {
+        let findings = || if self.is_trained()? { self.findings(episodes) } else { Ok(None) };
+        findings()
+            .map_err(|error| error.to_string())?
+            .ok_or_else(|| format!("{} is not finished", self.name))
     }
 
     pub fn policy(&self, device: &Device) -> Result<Box<dyn Policy<T::Game>>> {
         self.algorithm.load(&RunFolder::open(&self.folder)?.policy_path(), device)
     }
 
-    /// Evaluates the trained policy, unless the run's folder already has this very result.
-    pub fn evaluate(
-        &self,
-        scenario: Option<&str>,
-        Episodes { episodes, seed, .. }: &Episodes,
-        device: &Device,
-    ) -> Result<Evaluation> {
-        let (task, policy_path) =
-            (self.game.in_any_scenario(scenario)?, RunFolder::open(&self.folder)?.policy_path());
-        let weights =
-            xxh3_64(&fs::read(&policy_path).map_err(marl_files::Error::io("read", &policy_path))?);
-        let identity = identity::<T>(format_args!(
-            "{weights:x}: {episodes} episodes from seed {seed}\n{}",
-            Overrides::of(&task)
-        ));
-        let folder = self.folder.join("evaluations");
-        let path = folder.join(format!("{:016x}.bin", xxh3_64(identity.as_bytes())));
-        let summary = match EVALUATION.load::<(String, Summary)>(&path) {
-            Ok((kept, summary)) if kept == identity => summary,
-            _ => {
-                let summary =
-                    against_rival(&task, self.policy(device)?.as_ref(), |game, policies| {
-                        evaluate(game, policies, *episodes, *seed)
-                    })?;
-                fs::create_dir_all(&folder).map_err(marl_files::Error::io("create", &folder))?;
-                EVALUATION.save(&path, &(identity, &summary))?;
-                summary
-            }
+    fn is_trained(&self) -> Result<bool> {
+        let marker = self.folder.join(FINISHED);
+        if !marker.exists() {
+            return Ok(false);
+        }
+        let found = fs::read_to_string(&marker).map_err(marl_files::Error::io("read", &marker))?;
+        let clash = || Error::run(&self.folder, "this folder holds a run with other settings");
+        (found == self.identity).then_some(true).ok_or_else(clash)
+    }
+
+    fn findings(&self, episodes: &Episodes) -> Result<Option<Findings>> {
+        let evaluation = |trial: Trial<T>| {
+            Some(Evaluation {
+                policy: self.algorithm.name().to_owned(),
+                summary: trial.kept()?,
+                label: trial.label,
+            })
         };
-        Ok(Evaluation {
-            policy: self.algorithm.name().to_owned(),
-            label: task.label(scenario)?,
-            summary,
-        })
+        let evaluations: Option<_> = self.trials(episodes)?.into_iter().map(evaluation).collect();
+        Ok(evaluations.zip(Some(RunFolder::open(&self.folder)?.metrics()?)))
+    }
+
+    fn trials(&self, Episodes { scenarios, episodes, seed }: &Episodes) -> Result<Vec<Trial<T>>> {
+        let path = RunFolder::open(&self.folder)?.policy_path();
+        let weights = xxh3_64(&fs::read(&path).map_err(marl_files::Error::io("read", &path))?);
+        let trial = |scenario| {
+            let task = self.game.in_any_scenario(scenario)?;
+            let identity = identity::<T>(format_args!(
+                "{weights:x}: {episodes} episodes from seed {seed}\n{}",
+                Overrides::of(&task)
+            ));
+            let path =
+                self.folder.join(format!("evaluations/{:016x}.bin", xxh3_64(identity.as_bytes())));
+            Ok(Trial { label: task.label(scenario)?, task, identity, path })
+        };
+        T::expand_scenarios(scenarios).into_iter().map(trial).collect()
+    }
+}
+
+/// The evaluation of one policy in one scenario, and the file that keeps it.
+struct Trial<T> {
+    task: T,
+    label: Label,
+    identity: String,
+    path: PathBuf,
+}
+
+impl<T: Task> Trial<T> {
+    fn kept(&self) -> Option<Summary> {
+        let (identity, summary): (String, _) = EVALUATION.load(&self.path).ok()?;
+        (identity == self.identity).then_some(summary)
+    }
+
+    fn play(
+        &self,
+        policy: &dyn Policy<T::Game>,
+        Episodes { episodes, seed, .. }: &Episodes,
+    ) -> Result<()> {
+        let summary =
+            against_rival(&self.task, policy, |game, all| evaluate(game, all, *episodes, *seed))?;
+        let folder = self.path.parent().expect("it lies in a run's folder");
+        fs::create_dir_all(folder).map_err(marl_files::Error::io("create", folder))?;
+        Ok(EVALUATION.save(&self.path, &(&self.identity, summary))?)
     }
 }

@@ -27,7 +27,11 @@
 #[cfg(feature = "learn")]
 mod file;
 #[cfg(feature = "learn")]
+mod gathering;
+#[cfg(feature = "learn")]
 mod job;
+#[cfg(feature = "learn")]
+mod plan;
 mod results;
 #[cfg(feature = "learn")]
 mod runner;

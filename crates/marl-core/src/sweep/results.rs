@@ -43,6 +43,13 @@ pub struct Comparison {
 }
 
 impl Results {
+    /// A line on each run that failed.
+    pub fn failures(&self) -> impl Iterator<Item = String> {
+        self.variants.iter().flat_map(|VariantResult { name, failures, .. }| {
+            failures.iter().map(move |(seed, message)| format!("{name}, seed {seed}: {message}"))
+        })
+    }
+
     /// Every variant's [`evaluations`](VariantResult::evaluations), and then the baselines.
     pub fn evaluations(&self) -> Vec<Evaluation> {
         let variants = self.variants.iter().flat_map(VariantResult::evaluations);

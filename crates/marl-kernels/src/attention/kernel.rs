@@ -9,7 +9,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::{AttentionShape, SLOPE};
 use crate::buffer::Buffer;
-use crate::matmul::{Finish, Left, multiply, transpose};
+use crate::matmul::{Finish, Left, Right, multiply, multiply_by};
 use crate::row_op::RowOp;
 use crate::vector::{NEGLIGIBLE_SCORE, add_rows, add_scaled, dot, span, update};
 
@@ -109,10 +109,10 @@ impl RowOp<4> for AttentionKernel {
 
         let pass_down = |delta: &[f32], weights: Range<usize>, width: usize| {
             let delta_rows = delta.len() / embedding;
-            let weights = transpose(&parameters[weights], width, embedding);
+            let weights = Right::Transposed(&parameters[weights]);
             let mut lower = Buffer::uncleared(delta_rows * width);
             let delta = Left::new(delta, delta_rows, embedding);
-            multiply(arch, &mut lower, delta, &weights, width, Finish::Store);
+            multiply_by(arch, &mut lower, delta, weights, width, Finish::Store);
             lower
         };
         if let Some(gradient) = own_gradient {

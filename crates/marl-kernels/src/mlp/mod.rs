@@ -32,6 +32,11 @@ impl MlpConfig {
         Self { members, ..self }
     }
 
+    /// How many weights and biases the network has.
+    pub fn parameter_count(&self) -> usize {
+        self.members * self.widths.windows(2).map(|pair| (pair[0] + 1) * pair[1]).sum::<usize>()
+    }
+
     /// Draws each layer uniformly within 1 / sqrt(its inputs), as PyTorch does.
     ///
     /// # Panics

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use marl_files::{TextError, quoted};
 
+use super::dates::date;
 use super::source::{Declared, Record, Result};
 use crate::dataset::checked_weight;
 
@@ -128,6 +129,11 @@ impl<'a> Arff<'a> {
             }
         }
         Err(TextError::new("this ARFF file has no @data"))
+    }
+
+    /// How many rows it has.
+    pub fn rows(&self) -> usize {
+        marl_files::lines(self.body).filter(|(_, line)| !line.starts_with('%')).count()
     }
 
     pub fn for_each_row<E: From<TextError>>(
@@ -263,38 +269,4 @@ impl Record for Line<'_> {
     fn error(&self, column: usize, problem: String) -> TextError {
         TextError::at(self.number, problem).in_column(&self.arff.names[column])
     }
-}
-
-/// The fields that a date's pattern may have, each with its weight in the date's number.
-const DATE_FIELDS: [(&str, f64); 6] =
-    [("yyyy", 1e4), ("MM", 1e2), ("dd", 1.0), ("HH", 1e-2), ("mm", 1e-4), ("ss", 1e-6)];
-
-/// Whether [`date`] reads this pattern.
-pub(super) fn is_plain_date(pattern: &str) -> bool {
-    let rest = DATE_FIELDS
-        .iter()
-        .fold(pattern.replace("'T'", ""), |rest, field| rest.replacen(field.0, "", 1));
-    rest.is_ascii() && !rest.contains(|letter: char| letter.is_alphabetic() || letter == '\'')
-}
-
-/// A date as the number `yyyyMMdd.HHmmss`. Trees need only its order.
-pub(super) fn date(text: &str, pattern: &str) -> Option<f64> {
-    let pattern = if pattern.contains('\'') {
-        pattern.replace("'T'", "T").into()
-    } else {
-        Cow::from(pattern)
-    };
-    let fits = |(letter, wanted): (u8, u8)| {
-        if b"yMdHms".contains(&wanted) { letter.is_ascii_digit() } else { letter == wanted }
-    };
-    if text.len() != pattern.len() || !text.bytes().zip(pattern.bytes()).all(fits) {
-        return None;
-    }
-    let field = |&(name, weight): &(&str, f64)| match pattern.find(name) {
-        Some(start) => {
-            Some(weight * f64::from(text.get(start..start + name.len())?.parse::<u16>().ok()?))
-        }
-        None => Some(0.0),
-    };
-    DATE_FIELDS.iter().map(field).sum()
 }

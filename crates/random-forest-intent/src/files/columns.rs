@@ -1,17 +1,22 @@
 //! A file's cells as typed columns.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use marl_files::{TextError, quoted};
 use rayon::prelude::*;
 
 use super::source::{Declared, Record, Result, Source};
 use crate::dataset::checked_weight;
-use crate::table::{Labeller, NO_LABEL, Values};
+use crate::table::{Labeller, NO_LABEL, Values, recoded};
 use crate::{Column, Dataset, MOST_ROWS, Table};
 
 /// 16 GB of numbers. A sparse file can claim them in far fewer bytes.
 const MOST_CELLS: usize = 2_000_000_000;
 /// In a column of numbers, in any case.
 const MISSING_WORDS: [&str; 5] = ["NA", "N/A", "#N/A", "NaN", "null"];
+
+/// Threads add their rows to one count, but only now and then.
+const ROWS_PER_COUNT: usize = 64;
 
 const FEW_WORDS: usize = 4;
 const MANY_NUMBERS: usize = 12;
@@ -125,9 +130,7 @@ impl<'a> Reader<'a> {
         for piece in pieces {
             let codes: Vec<_> =
                 piece.labeller.labels.iter().map(|label| whole.labeller.code(label)).collect();
-            whole.codes.extend(
-                piece.codes.iter().map(|&code| *codes.get(code as usize).unwrap_or(&NO_LABEL)),
-            );
+            whole.codes.extend(piece.codes.iter().map(|&code| recoded(code, &codes)));
             if whole.words == 0 {
                 whole.first_word = whole.numbers.len() + piece.first_word;
             }
@@ -196,6 +199,8 @@ pub(super) fn read(
         };
         (rows <= most_rows).then_some(()).ok_or_else(refusal)
     };
+    source.known_rows().map_or(Ok(()), check_rows)?;
+    let counted = AtomicUsize::new(0);
     let reader = |&(column, reading): &_| Reader::new(source, column, reading);
     let start = || (Vec::new(), wanted.iter().map(reader).collect::<Vec<_>>());
     let pieces = source.fold_pieces(start, |(weights, readers), row| {
@@ -204,7 +209,9 @@ pub(super) fn read(
                 .map_err(|problem| row.error(column, problem))
         };
         weights.push(row.weight() * weight.map_or(Ok(1.0), given)?);
-        check_rows(weights.len())?;
+        if weights.len() % ROWS_PER_COUNT == 0 {
+            check_rows(counted.fetch_add(ROWS_PER_COUNT, Relaxed) + ROWS_PER_COUNT)?;
+        }
         readers.iter_mut().try_for_each(|reader| reader.read(row))
     })?;
     let (mut weights, mut by_column) =

@@ -2,6 +2,7 @@
 
 mod arff;
 mod columns;
+mod dates;
 mod roles;
 mod source;
 mod suspects;

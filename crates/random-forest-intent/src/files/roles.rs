@@ -7,8 +7,8 @@ use marl_files::{TextError, quoted};
 use super::columns::{self, Columns, Reading};
 use super::source::{Declared, Result, Source};
 use super::suspects::Doubt;
-use super::{Notes, arff, suspects};
-use crate::table::Names;
+use super::{Notes, dates, suspects};
+use crate::names::Names;
 use crate::{Attribute, Column, Dataset};
 
 const NO_HEADER: &str =
@@ -57,7 +57,7 @@ impl Roles {
                 Declared::Unknown => wanted.push((column, Reading::Either)),
                 Declared::Nominal(_) | Declared::Text => wanted.push((column, Reading::Labels)),
                 Declared::Numeric => wanted.push((column, Reading::Numbers)),
-                Declared::Date(pattern) if arff::is_plain_date(pattern) => {
+                Declared::Date(pattern) if dates::is_plain_date(pattern) => {
                     wanted.push((column, Reading::Numbers))
                 }
                 Declared::Date(_) | Declared::Relational => {

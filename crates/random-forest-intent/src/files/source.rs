@@ -1,13 +1,14 @@
 //! The rows of a CSV or an ARFF file, behind one face.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use marl_files::{Row, Sheet, TextError};
 use rayon::prelude::*;
 
-use super::arff::{self, Arff};
+use super::arff::Arff;
+use super::dates::iso_date;
 
 const PIECE_BYTES: usize = 1 << 19;
-const ISO_DATES: [&str; 4] =
-    ["yyyy-MM-dd", "yyyy-MM-dd HH:mm", "yyyy-MM-dd HH:mm:ss", "yyyy-MM-ddTHH:mm:ss"];
 
 pub(super) type Result<T> = std::result::Result<T, TextError>;
 
@@ -51,8 +52,7 @@ impl Record for Row<'_> {
     }
 
     fn number(&self, column: usize) -> Result<Option<f64>> {
-        let date = || ISO_DATES.iter().find_map(|pattern| arff::date(self.cell(column), pattern));
-        Ok(self.try_number(column)?.or_else(date))
+        Ok(self.try_number(column)?.or_else(|| iso_date(self.cell(column))))
     }
 
     fn error(&self, column: usize, problem: String) -> TextError {
@@ -128,12 +128,26 @@ impl<'a> Source<'a> {
             let mut state = start();
             return self.for_each_row(|row| visit(&mut state, row)).map(|()| vec![state]);
         };
-        let fold = |piece: Sheet| {
-            let mut state = start();
-            piece.for_each_row(|row| visit(&mut state, &row)).map(|()| state)
+        // An error counts the lines up to it, so the pieces after one are skipped.
+        let first_failed = AtomicUsize::new(usize::MAX);
+        let fold = |(index, piece): (usize, Sheet)| {
+            let mut state = (index < first_failed.load(Relaxed)).then(&start)?;
+            let read = piece.for_each_row(|row| visit(&mut state, &row));
+            Some(read.map(|()| state).inspect_err(|_| _ = first_failed.fetch_min(index, Relaxed)))
         };
         let pieces = sheet.pieces(PIECE_BYTES.max(1000 * self.names.len()));
-        pieces.into_par_iter().map(fold).collect::<Vec<_>>().into_iter().collect()
+        pieces
+            .into_par_iter()
+            .enumerate()
+            .filter_map(fold)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    /// Its rows, where they can be counted without being read.
+    pub fn known_rows(&self) -> Option<usize> {
+        if let Format::Arff(arff) = &self.format { Some(arff.rows()) } else { None }
     }
 
     pub fn for_each_row<E: From<TextError>>(

@@ -6,7 +6,8 @@ use marl_files::{any_number, quoted};
 
 use super::columns::is_missing_word;
 use crate::Column;
-use crate::table::{NO_LABEL, Names, Values};
+use crate::names::Names;
+use crate::table::{NO_LABEL, Values, recoded};
 
 /// In fewer rows, distinct values say nothing.
 const FEWEST_ROWS: usize = 10;
@@ -92,7 +93,7 @@ pub(super) fn merge_numbers(column: &mut Column) {
         })
     };
     let new_codes: Vec<_> = labels.drain(..).map(merge).collect();
-    codes.iter_mut().for_each(|code| *code = *new_codes.get(*code as usize).unwrap_or(&NO_LABEL));
+    codes.iter_mut().for_each(|code| *code = recoded(*code, &new_codes));
     *labels = kept;
 }
 

@@ -5,7 +5,7 @@ use rand::distr::{Distribution, Uniform, weighted::WeightedIndex};
 use rand::{Rng as _, SeedableRng};
 
 use crate::error::within;
-use crate::table::Names;
+use crate::names::Names;
 use crate::{ClassWeights, Dataset, Error, Result, Rng, Settings};
 
 /// Without the bootstrap, no row counts more than this many times the lightest.

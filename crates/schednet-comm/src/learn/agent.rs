@@ -114,14 +114,15 @@ impl Agent {
             .tells_turn()
             .then(|| upload(vec![u8::from(has_spoken).into()], 1, &self.device));
         let outputs = download(self.voice.select(input, broadcast, turn))?;
+        marl_core::network::check_outputs(&outputs)?;
         self.history = self.blueprint.history(self.history, has_spoken);
         Ok(self.blueprint.choose(&outputs, &mask, self.blueprint.epsilon.unwrap_or_default(), rng))
     }
 
     fn input(&self, observation: &[f32]) -> Result<Tensor<2>> {
         check("an observation", observation, self.blueprint.observation.width())?;
-        let input = [observation, &[self.history]].concat();
-        Ok(self.blueprint.centred(upload(input, self.blueprint.input_width(), &self.device)))
+        let input = self.blueprint.input(observation, self.history).collect();
+        Ok(upload(input, self.blueprint.input_width(), &self.device))
     }
 }
 

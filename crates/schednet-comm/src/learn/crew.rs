@@ -122,8 +122,8 @@ impl<G: Game> Policy<G> for Crew {
                 team[(seat.agent - first) * width..][..width].copy_from_slice(row)
             });
             self.floors[seats[0].world]
-                .inputs(&team)
-                .for_each(|part| inputs.extend_from_slice(part));
+                .inputs(&self.blueprint, &team)
+                .for_each(|value| inputs.push(value));
         }
 
         let masks = turn.masks();

@@ -1,8 +1,9 @@
 //! One step of a team in a batch of worlds: weights, speakers, the broadcast, and the selectors.
 
 use burn::prelude::*;
+use marl_core::Result;
+use marl_core::network::check_outputs;
 use marl_core::weights::{download, upload};
-use marl_core::{Error, Result};
 use marl_kernels::Mlp;
 use serde::{Deserialize, Serialize};
 
@@ -28,10 +29,11 @@ impl Floor {
         }
     }
 
-    /// Each agent's observation followed by its history.
-    pub fn inputs<'a>(&'a self, observations: &'a [f32]) -> impl Iterator<Item = &'a [f32]> {
-        let rows = observations.chunks_exact(observations.len() / self.histories.len());
-        rows.zip(self.histories.chunks(1)).flat_map(|(observation, history)| [observation, history])
+    /// Each agent's [`input`](Blueprint::input).
+    pub fn inputs(&self, blueprint: &Blueprint, observations: &[f32]) -> impl Iterator<Item = f32> {
+        let rows = observations.chunks_exact(blueprint.observation.width());
+        rows.zip(&self.histories)
+            .flat_map(|(observation, &history)| blueprint.input(observation, history))
     }
 }
 
@@ -56,7 +58,7 @@ pub(super) fn confer(
     mut schedule: impl FnMut(usize, usize, &mut [Option<f32>]) -> Vec<usize>,
 ) -> Result<Conference> {
     let (Blueprint { agents, channel, .. }, device) = (blueprint, inputs.device());
-    let inputs = blueprint.centred(inputs).chunk(*agents, 1);
+    let inputs = inputs.chunk(*agents, 1);
     let each = |network: fn(&Voice) -> &Mlp, is_needed: bool, width: usize| match is_needed {
         true => download(Tensor::cat(
             voices
@@ -108,8 +110,6 @@ pub(super) fn confer(
         voice.select(input, broadcast.clone(), has_spoken)
     });
     let outputs = download(Tensor::cat(outputs.collect(), 1))?;
-    if !outputs.iter().chain(&logits).all(|output| output.abs() < 1e8) {
-        return Err(Error::Diverged("a network's output is out of all proportion".into()));
-    }
+    check_outputs(&outputs).and(check_outputs(&logits))?;
     Ok(Conference { weights, messages, speakers: all_speakers, outputs })
 }

@@ -5,6 +5,7 @@ use burn::tensor::activation::{relu, softmax};
 use marl_core::game::{ObservationSpace, Team};
 use marl_core::network::{best_allowed, draw_allowed};
 use marl_core::settings::within;
+use marl_core::weights::check_size;
 use marl_core::{Error, Result, Rng};
 use marl_kernels::{Mlp, MlpConfig};
 use rand::RngExt;
@@ -37,15 +38,24 @@ impl Blueprint {
     pub fn check(&self) -> Result<()> {
         within("the number of agents", self.agents, 1..=MOST_AGENTS)?;
         within("the number of actions", self.actions, 1..=10_000)?;
-        let ObservationSpace { own, nodes, edge, .. } = self.observation;
-        within(
-            "the width of an observation",
-            own.saturating_add(nodes.saturating_mul(edge.saturating_add(1))),
-            1..=100_000,
-        )?;
+        self.observation.check()?;
         within("epsilon", self.epsilon.unwrap_or_default(), 0.0..=1.0)?;
         self.channel.check_for(self.agents)?;
-        self.network.check()
+        self.network.check()?;
+        check_size(
+            self.agents * self.layers().iter().map(MlpConfig::parameter_count).sum::<usize>(),
+        )
+    }
+
+    /// Of an agent's weight generator, its encoder and its selector.
+    fn layers(&self) -> [MlpConfig; 3] {
+        let (Self { network, channel, actions, .. }, input) = (self, self.input_width());
+        let heard = self.places() * channel.l + usize::from(self.tells_turn());
+        [
+            MlpConfig::new(input, &network.speaker, 1),
+            MlpConfig::new(input, &network.speaker, channel.l),
+            MlpConfig::new(input + heard, &network.selector, *actions),
+        ]
     }
 
     pub fn check_fit(&self, team: &Team) -> Result<()> {
@@ -67,10 +77,13 @@ impl Blueprint {
         self.observation.width() + 1
     }
 
-    /// Inputs as the networks see them.
-    pub fn centred(&self, inputs: Tensor<2>) -> Tensor<2> {
-        let [least, most] = self.network.input_range;
-        (inputs - least.midpoint(most)) * (4.0 / (most - least))
+    /// An agent's observation and its speaking history, as its networks see them: from -2 to 2.
+    pub fn input(&self, observation: &[f32], history: f32) -> impl Iterator<Item = f32> {
+        let centred = |value: f32, [least, most]: [f32; 2]| {
+            (value - least.midpoint(most)) * (4.0 / (most - least))
+        };
+        let seen = observation.iter().map(move |&value| centred(value, self.network.input_range));
+        seen.chain([if self.has_history { centred(history, [0.0, 1.0]) } else { 0.0 }])
     }
 
     /// Whether a selector is told if its own message went out.
@@ -110,18 +123,9 @@ pub(super) struct Voice {
 
 impl Voice {
     pub fn new(blueprint: &Blueprint, rng: &mut Rng, device: &Device) -> Self {
-        let (Blueprint { network, channel, actions, .. }, input) =
-            (blueprint, blueprint.input_width());
-        Self {
-            generator: MlpConfig::new(input, &network.speaker, 1).init(rng, device),
-            encoder: MlpConfig::new(input, &network.speaker, channel.l).init(rng, device),
-            selector: MlpConfig::new(
-                input + blueprint.places() * channel.l + usize::from(blueprint.tells_turn()),
-                &network.selector,
-                *actions,
-            )
-            .init(rng, device),
-        }
+        let [generator, encoder, selector] =
+            blueprint.layers().map(|layers| layers.init(rng, device));
+        Self { generator, encoder, selector }
     }
 
     /// `[rows, actions]`. A silent channel has no broadcast, and `has_spoken` is `[rows, 1]`.

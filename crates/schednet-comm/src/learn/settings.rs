@@ -15,7 +15,7 @@ pub struct TrainerSettings {
     pub worlds: usize,
     /// Steps of each world in a round. A step's return runs to the round's end, and then the
     /// network's estimate takes over.
-    pub round_steps: usize,
+    pub return_steps: usize,
     /// Updates after each round.
     pub updates_per_round: usize,
     /// Steps of the whole team in an update.
@@ -46,14 +46,14 @@ pub struct TrainerSettings {
     pub epsilon_updates: u64,
     /// Whether agents that draw their actions also take random ones with that chance.
     pub random_actions: bool,
-    /// The networks' sizes.
+    /// The networks' sizes and inputs.
     pub network: NetworkSettings,
 }
 
-/// The `learner.network` table: the widths of hidden layers.
+/// The `learner.network` table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NetworkSettings {
-    /// Of each agent's weight generator, and of its encoder.
+    /// The hidden widths of each agent's weight generator, and of its encoder.
     pub speaker: Vec<usize>,
     /// Of its action selector.
     pub selector: Vec<usize>,
@@ -70,7 +70,7 @@ impl Default for TrainerSettings {
         Self {
             channel: Channel::default(),
             worlds: 128,
-            round_steps: 8,
+            return_steps: 8,
             updates_per_round: 2,
             batch: 512,
             replay: 1024,
@@ -100,7 +100,7 @@ impl Section for TrainerSettings {
     fn check(&self) -> Result<()> {
         self.channel.check()?;
         within("learner.worlds", self.worlds, 1..=4096)?;
-        within("learner.round_steps", self.round_steps, 1..=256)?;
+        within("learner.return_steps", self.return_steps, 1..=256)?;
         within("learner.updates_per_round", self.updates_per_round, 1..=4096)?;
         within("learner.batch", self.batch, 1..=1 << 17)?;
         within("learner.replay", self.replay, ..=10_000_000)?;

@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 use marl_core::run::Learner;
-use marl_core::settings::Section;
+use marl_core::settings::{Section, within};
 use marl_core::weights::{Lesson, RunningMean, Trained, TrainedState, Weights, annealed};
 use marl_core::{Arena, Error, Game, Result, Rng, Task};
 use marl_kernels::{blend, parameters};
@@ -57,7 +57,7 @@ impl<T: Task, const METHOD: u8> Trainer<T, METHOD> {
             .ok_or_else(|| Error::Game("it has no team".into()))?;
         if team.action.choices() == 0 {
             return Err(Error::Policy(format!(
-                "`{}` needs discrete actions, but this game has {}",
+                "`{}` needs discrete actions, not {}",
                 Self::NAME,
                 team.action
             )));
@@ -157,7 +157,7 @@ impl<T: Task, const METHOD: u8> Learner for Trainer<T, METHOD> {
         let worker = |index: usize| {
             let worlds = (settings.worlds + index) / count;
             let replay =
-                (settings.replay * worlds / settings.worlds).max(worlds * settings.round_steps);
+                (settings.replay * worlds / settings.worlds).max(worlds * settings.return_steps);
             Worker::new(
                 Arena::new(task, worlds, seed, index as u64)?,
                 worlds,
@@ -167,6 +167,8 @@ impl<T: Task, const METHOD: u8> Learner for Trainer<T, METHOD> {
             )
         };
         let workers = (0..count).map(worker).collect::<Result<Vec<_>>>()?;
+        let numbers: usize = workers.iter().map(Worker::capacity).sum();
+        within("the gigabytes that learner.replay takes", numbers.div_ceil(250_000_000), ..=16)?;
 
         let voices: Vec<_> =
             (0..blueprint.agents).map(|_| Voice::new(&blueprint, &mut rng, &device)).collect();
@@ -210,13 +212,13 @@ impl<T: Task, const METHOD: u8> Learner for Trainer<T, METHOD> {
         };
         self.workers.par_iter_mut().try_for_each(play)?;
         (0..self.settings.updates_per_round).for_each(|_| self.update());
-        Ok((self.settings.worlds * self.settings.round_steps) as u64)
+        Ok((self.settings.worlds * self.settings.return_steps) as u64)
     }
 
     fn take_metrics(&mut self) -> Result<Vec<(&'static str, f64)>> {
         Ok([("updates", self.updates as f64)]
             .into_iter()
-            .chain(self.loss.take("value_loss")?)
+            .chain(self.loss.take("critic_loss")?)
             .collect())
     }
 

@@ -90,11 +90,6 @@ impl<G: Game> Worker<G> {
             blueprint.agents * (blueprint.input_width() + blueprint.actions + 1) + view.state.len();
         let decision = 3 * blueprint.agents + blueprint.places() * blueprint.channel.l;
         let row = 2 * situation + decision + 2;
-        marl_core::settings::within(
-            "learner.replay times the numbers in a step",
-            replay * row,
-            ..=1_000_000_000,
-        )?;
         let memory = Memory {
             floors: vec![Floor::new(blueprint); worlds],
             rows: Vec::new(),
@@ -107,6 +102,11 @@ impl<G: Game> Worker<G> {
             capacity: replay * row,
             memory,
         })
+    }
+
+    /// The most numbers that its replay holds.
+    pub fn capacity(&self) -> usize {
+        self.capacity
     }
 
     /// The width of [`Situations::states`].
@@ -130,11 +130,11 @@ impl<G: Game> Worker<G> {
             if blueprint.epsilon.is_some() || settings.random_actions { epsilon } else { 0.0 },
         );
         let (mut trails, mut view) = (vec![Trail::default(); worlds], TeamView::default());
-        for step in 1..=settings.round_steps {
+        for step in 1..=settings.return_steps {
             let (mut inputs, mut masks) = (Vec::new(), Vec::new());
             for (world, trail) in trails.iter_mut().enumerate() {
                 let start = trail.rows.len();
-                self.describe(world, &mut view, &mut trail.rows)?;
+                self.describe(blueprint, world, &mut view, &mut trail.rows)?;
                 inputs.extend_from_slice(&trail.rows[start..][..input_width]);
                 masks.extend_from_slice(&view.masks);
             }
@@ -195,8 +195,15 @@ impl<G: Game> Worker<G> {
                         .chain(log_chances[seats].iter().copied()),
                 );
                 trail.rewards.push(reward);
-                if outcome != Outcome::Running || step == settings.round_steps {
-                    self.close(world, trail, outcome, settings.discount as f32, &mut view)?;
+                if outcome != Outcome::Running || step == settings.return_steps {
+                    self.close(
+                        blueprint,
+                        world,
+                        trail,
+                        outcome,
+                        settings.discount as f32,
+                        &mut view,
+                    )?;
                 }
                 if outcome != Outcome::Running {
                     self.arena.restart(world)?;
@@ -208,12 +215,18 @@ impl<G: Game> Worker<G> {
     }
 
     /// Appends a world's situation to `row`.
-    fn describe(&self, world: usize, view: &mut TeamView, row: &mut Vec<f32>) -> Result<()> {
+    fn describe(
+        &self,
+        blueprint: &Blueprint,
+        world: usize,
+        view: &mut TeamView,
+        row: &mut Vec<f32>,
+    ) -> Result<()> {
         self.arena.view(world, view)?;
         let (floor, start) = (&self.memory.floors[world], row.len());
-        floor
-            .inputs(&view.observations)
-            .chain([&view.masks, &view.state, &floor.histories].map(Vec::as_slice))
+        floor.inputs(blueprint, &view.observations).for_each(|value| row.push(value));
+        [&view.masks, &view.state, &floor.histories]
+            .into_iter()
             .for_each(|part| row.extend_from_slice(part));
         let is_sound = row.len() - start == self.widths.situation
             && view.state.iter().all(|value| value.is_finite());
@@ -225,6 +238,7 @@ impl<G: Game> Worker<G> {
     /// Moves a trail's steps to the replay, each with its return from there on.
     fn close(
         &mut self,
+        blueprint: &Blueprint,
         world: usize,
         trail: &mut Trail,
         outcome: Outcome,
@@ -236,7 +250,7 @@ impl<G: Game> Worker<G> {
         if outcome == Outcome::Terminated {
             next.resize(situation, 0.0)
         } else {
-            self.describe(world, view, &mut next)?
+            self.describe(blueprint, world, view, &mut next)?
         }
         let Memory { rows, oldest, .. } = &mut self.memory;
         for (step, reward) in
@@ -272,7 +286,7 @@ impl<G: Game> Worker<G> {
         let take = |width: usize| all.clone().narrow(1, end.replace(end.get() + width), width);
         let each = |width| (0..agents).map(|_| take(width)).collect();
         let situations = || Situations {
-            inputs: blueprint.centred(take(agents * blueprint.input_width())).chunk(agents, 1),
+            inputs: each(blueprint.input_width()),
             masks: each(blueprint.actions),
             states: take(self.state_width(blueprint)),
         };

@@ -85,7 +85,7 @@ impl Section for Tspd {
         within("game.training.scales", *least, 0.01..=100.0)?;
         within("the end of game.training.scales", *most, *least..=100.0)?;
         within("game.training.depot_anywhere", *depot_anywhere, 0.0..=1.0)?;
-        self.rules.check()
+        self.rules.check_under("game.rules.")
     }
 }
 

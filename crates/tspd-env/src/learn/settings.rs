@@ -111,6 +111,10 @@ impl NetworkSettings {
         within("learner.network.heads", self.heads, 1..=64)?;
         within("learner.network.layers", self.layers, ..=16)?;
         within("learner.network.feed_forward", self.feed_forward, 1..=4096)?;
+        let (square, feed_forward) = (self.width * self.width, self.width * self.feed_forward);
+        marl_core::weights::check_size(
+            self.layers * (4 * square + 2 * feed_forward) + 30 * square,
+        )?;
         let uneven =
             || Error::Setting("`learner.network.heads` must divide `learner.network.width`".into());
         self.width.is_multiple_of(self.heads).then_some(()).ok_or_else(uneven)

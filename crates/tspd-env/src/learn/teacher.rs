@@ -16,17 +16,17 @@ use crate::{Search, Tspd};
 
 /// The latest solved instances of one size.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Lessons(VecDeque<Lesson>);
+pub(super) struct Stock(VecDeque<Solved>);
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Lesson {
+pub(super) struct Solved {
     /// Draws the instance again.
     seed: u64,
     /// The tour's moves one way round, and the other.
     moves: [Vec<u16>; 2],
 }
 
-impl Lessons {
+impl Stock {
     /// Solves a few more instances, and draws `count` of all those that are kept.
     pub fn draw(
         &mut self,
@@ -34,19 +34,19 @@ impl Lessons {
         task: &Tspd,
         settings: &ImitationSettings,
         rng: &mut Rng,
-    ) -> Vec<&Lesson> {
+    ) -> Vec<&Solved> {
         // Without a stock, the first instances would be learned by heart.
         let is_short = self.0.len() < 64 * count;
         let fresh = count.div_ceil(if is_short { 1 } else { settings.reuse });
         let seeds: Vec<u64> = (0..fresh).map(|_| rng.random()).collect();
         let search = Search::iterations(settings.attempts_per_stop * task.nodes as u64);
-        self.0.par_extend(seeds.into_par_iter().map(|seed| Lesson::new(seed, task, search)));
+        self.0.par_extend(seeds.into_par_iter().map(|seed| Solved::new(seed, task, search)));
         self.0.drain(..self.0.len().saturating_sub(settings.kept));
         (0..count).map(|_| &self.0[rng.random_range(..self.0.len())]).collect()
     }
 }
 
-impl Lesson {
+impl Solved {
     fn new(seed: u64, task: &Tspd, search: Search) -> Self {
         let solution = search.solve(&task.instance(&mut Rng::seed_from_u64(seed)));
         let mut tour = solution.expect("the settings were checked").tour;

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use burn::prelude::*;
 use marl_core::run::Learner;
 use marl_core::settings::Section;
-use marl_core::weights::{Trained, TrainedState, annealed, download};
+use marl_core::weights::{Lesson, RunningMean, Trained, TrainedState, annealed};
 use marl_core::{Result, Rng};
-use marl_kernels::{clip_gradients, gradients, sum_gradients};
+use marl_kernels::clip_gradients;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::inputs::Board;
 use super::network::Network;
 use super::plays::{Example, review, roll_out};
-use super::teacher::Lessons;
+use super::teacher::Stock;
 use super::{Solver, TrainerSettings};
 use crate::game::sight::View;
 use crate::{Delivery, Tspd};
@@ -39,6 +39,8 @@ pub struct Trainer<const LSTM: bool> {
     settings: TrainerSettings,
     network: Trained<Network>,
     progress: Progress,
+    /// For each move since the last metrics: an imitated one's loss, and a drawn one's entropy.
+    losses: [RunningMean; 2],
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -46,9 +48,7 @@ struct Progress {
     rng: Rng,
     steps: u64,
     updates: u64,
-    lessons: BTreeMap<usize, Lessons>,
-    /// Since the last metrics: moves imitated, their loss; moves drawn, their entropy.
-    sums: [[f64; 2]; 2],
+    lessons: BTreeMap<usize, Stock>,
 }
 
 /// What a checkpoint holds of a [`Trainer`].
@@ -56,14 +56,11 @@ struct Progress {
 pub struct TrainerState<'a> {
     network: TrainedState,
     progress: Cow<'a, Progress>,
+    losses: [(f32, u64); 2],
 }
 
-/// What one part of a batch came to.
-struct Part {
-    gradients: Vec<Tensor<1>>,
-    moves: usize,
-    measure: Tensor<1>,
-}
+/// What one part of a batch teaches, and the number of its moves.
+type Part = (Lesson, usize);
 
 impl<const LSTM: bool> Trainer<LSTM> {
     /// Raises the likelihood of the search's moves.
@@ -81,7 +78,7 @@ impl<const LSTM: bool> Trainer<LSTM> {
             let learning = network.clone().train();
             let [likelihood, _] = review(&learning, &boards, &examples);
             let loss = -likelihood;
-            Part::new(&learning, loss.clone() / (count * task.nodes) as f32, &examples, loss)
+            part(&learning, loss.clone() / (count * task.nodes) as f32, &examples, loss)
         });
         parts.collect()
     }
@@ -105,7 +102,7 @@ impl<const LSTM: bool> Trainer<LSTM> {
                 let [likelihood, entropy] = review(&learning, &boards, &examples);
                 let loss = -(likelihood + entropy.clone() * settings.entropy)
                     / (count * settings.samples) as f32;
-                Ok(Part::new(&learning, loss, &examples, entropy))
+                Ok(part(&learning, loss, &examples, entropy))
             });
         parts.collect()
     }
@@ -132,15 +129,9 @@ fn part_size(network: &Network, count: usize, stops: usize) -> usize {
     if network.device() == Device::flex() { count.div_ceil(parts) } else { count }
 }
 
-impl Part {
-    fn new(learning: &Network, loss: Tensor<1>, examples: &[Example], measure: Tensor<1>) -> Self {
-        let moves = examples.iter().map(|example| example.moves.len()).sum();
-        Self {
-            gradients: gradients(learning, &mut loss.backward()),
-            moves,
-            measure: measure.without_autodiff(),
-        }
-    }
+fn part(learning: &Network, loss: Tensor<1>, examples: &[Example], measure: Tensor<1>) -> Part {
+    let lesson = Lesson { measure: measure.without_autodiff(), ..Lesson::new(learning, loss) };
+    (lesson, examples.iter().map(|example| example.moves.len()).sum())
 }
 
 impl<const LSTM: bool> Learner for Trainer<LSTM> {
@@ -155,18 +146,13 @@ impl<const LSTM: bool> Learner for Trainer<LSTM> {
         settings.check()?;
         let mut rng = marl_core::learner_rng(seed);
         let network = Network::new(&settings.network, LSTM, &mut rng, &device.clone().inner());
-        let progress = Progress {
-            rng,
-            steps: 0,
-            updates: 0,
-            lessons: BTreeMap::new(),
-            sums: Default::default(),
-        };
+        let progress = Progress { rng, steps: 0, updates: 0, lessons: BTreeMap::new() };
         Ok(Self {
             task: task.clone(),
             settings: settings.clone(),
             network: Trained::new(network, 0.0),
             progress,
+            losses: Default::default(),
         })
     }
 
@@ -191,27 +177,22 @@ impl<const LSTM: bool> Learner for Trainer<LSTM> {
         let parts =
             if imitates { self.imitate(&task, count) } else { self.reinforce(&task, count)? };
 
-        let moves: usize = parts.iter().map(|part| part.moves).sum();
-        let (gradients, measures) =
-            parts.into_iter().map(|part| (part.gradients, part.measure)).unzip();
+        let moves: usize = parts.iter().map(|(_, moves)| moves).sum();
+        let Lesson { gradients, measure } =
+            Lesson::sum(parts.into_iter().map(|(lesson, _)| lesson).collect());
         let warmup = ((updates + 1) as f64 / WARMUP_UPDATES).min(1.0);
         self.network.set_learning_rate(rate * warmup * share);
-        self.network
-            .step(clip_gradients(sum_gradients(gradients), self.settings.gradient_limit as f32));
+        self.network.step(clip_gradients(gradients, self.settings.gradient_limit as f32));
 
-        let measure: f32 = download(Tensor::cat(measures, 0))?.iter().sum();
-        let sums = &mut self.progress.sums[usize::from(!imitates)];
-        *sums = [sums[0] + moves as f64, sums[1] + f64::from(measure)];
+        self.losses[usize::from(!imitates)].add_sum(measure, moves as u64);
         (self.progress.steps, self.progress.updates) = (steps + moves as u64, updates + 1);
         Ok(moves as u64)
     }
 
     fn take_metrics(&mut self) -> Result<Vec<(&'static str, f64)>> {
-        let sums =
-            ["imitation_loss", "entropy"].into_iter().zip(std::mem::take(&mut self.progress.sums));
-        let means = sums
-            .filter(|(_, [moves, _])| *moves > 0.0)
-            .map(|(name, [moves, sum])| (name, sum / moves));
+        let [imitation, entropy] = &mut self.losses;
+        let means =
+            [imitation.take("imitation_loss")?, entropy.take("entropy")?].into_iter().flatten();
         Ok([("updates", self.progress.updates as f64)].into_iter().chain(means).collect())
     }
 
@@ -220,11 +201,17 @@ impl<const LSTM: bool> Learner for Trainer<LSTM> {
     }
 
     fn state(&self) -> Result<TrainerState<'_>> {
-        Ok(TrainerState { network: self.network.state()?, progress: Cow::Borrowed(&self.progress) })
+        Ok(TrainerState {
+            network: self.network.state()?,
+            progress: Cow::Borrowed(&self.progress),
+            losses: [self.losses[0].state()?, self.losses[1].state()?],
+        })
     }
 
     fn restore(&mut self, state: TrainerState) -> Result<()> {
         self.progress = state.progress.into_owned();
+        self.losses =
+            state.losses.map(|mean| RunningMean::from_state(mean, &self.network.module.device()));
         self.network.restore(state.network)
     }
 }

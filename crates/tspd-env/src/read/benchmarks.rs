@@ -8,6 +8,7 @@ use crate::{Instance, MOST_STOPS, Operation, Rules, Space, Stop, Tour, TruckMetr
 
 /// Poikonen's instances with more stops than this are solved at 100 times their size.
 const MOST_UNSCALED: usize = 40;
+const MOST_INSTANCES: usize = 100_000;
 
 /// Whether a text starts as one of these formats does.
 pub(super) fn is_benchmark(text: &str) -> bool {
@@ -31,6 +32,9 @@ pub(super) fn parse(text: &str) -> Result<Contents> {
     let (mut stops, mut rules) = match (single_numbers, body.as_slice()) {
         (_, []) => return Err(TextError::new("this file has no stops")),
         (0, rows) if restrictions.is_empty() => {
+            if let Some(row) = rows.get(MOST_INSTANCES) {
+                return Err(row.error(format!("there are over {MOST_INSTANCES} instances")));
+            }
             contents.instances = rows.iter().map(|&row| one_per_row(row)).collect::<Result<_>>()?;
             return Ok(contents);
         }
@@ -106,7 +110,7 @@ fn named_points(count: Line, rows: &[Line]) -> Result<Vec<Stop>> {
         let name = words.collect::<Vec<_>>().join(" ");
         Ok(Stop::new(if name.is_empty() { index.to_string() } else { name }, point))
     };
-    let stops = rows.iter().enumerate().map(stop).collect::<Result<_>>()?;
+    let stops = rows.iter().take(MOST_STOPS).enumerate().map(stop).collect::<Result<_>>()?;
     if found != expected {
         return Err(count.error(format!("this says {expected} stops, but {found} follow")));
     }

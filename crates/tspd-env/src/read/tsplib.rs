@@ -100,10 +100,10 @@ fn points((heading, _, rows): &Entry, count: usize) -> Result<Vec<Point>> {
             .next()
             .map_or(Ok(point), |_| Err(row.error("this node has more than two coordinates")))
     };
-    let points = (1..).zip(rows).map(point).collect::<Result<Vec<_>>>()?;
-    if points.len() != count {
+    let points = (1..=count).zip(rows).map(point).collect::<Result<Vec<_>>>()?;
+    if rows.len() != count {
         return Err(
-            heading.error(format!("the dimension is {count}, but {} nodes follow", points.len()))
+            heading.error(format!("the dimension is {count}, but {} nodes follow", rows.len()))
         );
     }
     Ok(points)

@@ -16,8 +16,7 @@ pub(super) struct Line<'a> {
 }
 
 pub(super) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
-    let numbered = (1..).zip(text.lines()).map(|(number, text)| Line { number, text: text.trim() });
-    numbered.filter(|line| !line.text.is_empty())
+    marl_files::lines(text).map(|(number, text)| Line { number, text })
 }
 
 /// The text with its `/* */` comments blanked out, line for line.
