@@ -96,7 +96,7 @@ fn a3c_and_ddpg_learn_both_kinds_of_action() {
     // Random play scores 22 on cartpole, and -1200 on pendulum.
     for (actual, least) in [
         (mean_return::<A3c<CartPole>>(""), 200.0),
-        (mean_return::<Ddpg<CartPole>>("run.steps = 200000"), 100.0),
+        (mean_return::<Ddpg<CartPole>>(""), 100.0),
         (mean_return::<A3c<Pendulum>>(""), -400.0),
         (mean_return::<Ddpg<Pendulum>>(""), -250.0),
     ] {
