@@ -1,7 +1,6 @@
 """Reading tables and instances, and starting up."""
 
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -41,5 +40,4 @@ def files() -> None:
             peers = {"NumPy": timed(once(partial(np.loadtxt, path)))}
             compare(f"{instances:,} instances of 100 stops", ours("instance", path), peers)
     episode = process(marl(), "eval", "grid", "--policy=pretrained", "--episodes=1")
-    python = {"`import torch`": process(sys.executable, "-c", "import torch")}
-    compare("Starting `marl`, and one episode of a shipped policy", episode, python, rounds=3)
+    compare("Starting `marl`, and one episode of a shipped policy", episode, {}, rounds=3)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import gymnasium
 import torch
 import vmas
+from peers.parts import pytorch
 from side_by_side import compare, heading, ours, timed
 
 LARGER = {
@@ -43,7 +44,7 @@ def games() -> None:
     for worlds in (100, 1000, 10_000):
         job = ours("game", "spread", f"--episodes={worlds}")
         with torch.inference_mode():
-            compare(f"`spread`, {worlds:,} worlds", job, {"VMAS": timed(vmas_steps(worlds))})
+            compare(f"`spread`, {worlds:,} worlds", job, {"VMAS": pytorch(vmas_steps(worlds))})
     for task, name in [("pendulum", "Pendulum-v1"), ("cartpole", "CartPole-v1")]:
         for worlds in (100, 1000):
             peers = {"Gymnasium": timed(gymnasium_steps(name, worlds))}

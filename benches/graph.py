@@ -19,9 +19,10 @@ def compare_with(title: str, arguments: list[str], work: Any) -> None:
 
 
 def compare_layer(v2: bool, nodes: int, edges: int, heads: int, width: int) -> None:
-    # Its loops are added once, outside the timing, as ours are.
+    # Its loops are added and its edges sorted once, outside the timing, as ours are.
     layer = (GATv2Conv if v2 else GATConv)(64, width, heads, add_self_loops=False)
     pairs, _ = add_self_loops(torch.randint(nodes, (2, edges)), num_nodes=nodes)
+    pairs = pairs[:, pairs[1].argsort()]
     features = torch.rand(nodes, 64)
 
     def work() -> int:

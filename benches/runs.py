@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from side_by_side import compare, heading, marl, milliseconds_each, once, ours, timed
+from peers.parts import on_best_threads, pytorch
+from side_by_side import Measure, compare, heading, marl, milliseconds_each, once, ours, timed
 from stable_baselines3 import DQN, SAC
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
@@ -35,14 +36,16 @@ def plain_dqn() -> Any:
 
 
 def training(title: str, job: list[str], model: Any, steps: int) -> None:
-    theirs = partial(milliseconds_each, once(lambda: model().learn(steps)), 0)
+    theirs: Measure = partial(milliseconds_each, once(lambda: model().learn(steps)), 0)
+    learning = model().learn(1100 if model is plain_dqn else 110)
+    theirs = on_best_threads(theirs, once(lambda: learning.learn(40, reset_num_timesteps=False)))
     job = ["train", *job, f"run.steps={steps}"]
     compare(f"{title}, {steps:,} steps", ours(*job), {"SB3": theirs}, rounds=3)
 
 
 def evaluation(episodes: int) -> None:
     worlds = make_vec_env("Pendulum-v1", episodes)
-    theirs = timed(once(partial(evaluate_policy, small_sac(), worlds, episodes)))
+    theirs = pytorch(once(partial(evaluate_policy, small_sac(), worlds, episodes)))
     job = ours("evaluate", *SMALL_SAC, f"--episodes={episodes}")
     compare(f"Evaluating that SAC, {episodes} episodes", job, {"SB3": theirs})
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from peers.actor_critic import a3c, ddpg
 from peers.dqn import dqn
-from peers.parts import TRANSITIONS, Sizes, Update, mlp
+from peers.parts import TRANSITIONS, Sizes, Update, mlp, pytorch
 from peers.routing import routing
 from peers.sac import sac
 from peers.schednet import schednet
@@ -55,7 +55,12 @@ LEARNERS: dict[str, tuple[str, Callable[[Sizes], Update], list[str], list[Case]]
     "sac": ("SAC", sac, REPLAYED, PRESETS + MLPS),
     "dqn": ("DQN", dqn, REPLAYED, PRESETS + MLPS),
     "ddpg": ("DDPG", ddpg, REPLAYED, PRESETS[:1] + MLPS),
-    "a3c": ("A3C", a3c, [], PRESETS[:1] + untuned("hidden", "worlds", 8)),
+    "a3c": (
+        "A3C, one worker",
+        a3c,
+        ["learner.workers=1"],
+        PRESETS[:1] + untuned("hidden", "worlds", 8),
+    ),
     "schednet": ("SchedNet", schednet, CREW, PRESETS + untuned("selector", "batch")),
     "lstm": ("Routing", routing, IMITATED, PRESETS[:1] + ROUTING),
 }
@@ -68,7 +73,7 @@ def updates() -> None:
         for case, changes in cases:
             job = ["update", algorithm, *shared, *changes]
             sizes = run_bench("speed", [*job, "--seconds=0"])
-            peers = {"PyTorch": timed(peer(sizes))}
+            peers = {"PyTorch": pytorch(peer(sizes))}
             if algorithm == "gat-sac" and (case, changes) in PRESETS:
                 peers["`torch.compile`"] = timed(sac(sizes, compiled=True))
             compare(f"{name}, {case}", ours(*job), peers)
@@ -82,4 +87,4 @@ def actions() -> None:
         act = once(lambda n=network: n(torch.from_numpy(observation))[:1].tanh().numpy())  # type: ignore[misc]
         job = ours("act", "sac", f"learner.network.hidden={hidden}")
         with torch.inference_mode():
-            compare(f"{len(hidden)} x {hidden[0]}", job, {"PyTorch": timed(act)})
+            compare(f"{len(hidden)} x {hidden[0]}", job, {"PyTorch": pytorch(act)})

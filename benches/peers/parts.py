@@ -1,18 +1,39 @@
 """What the learners share."""
 
 import copy
+import os
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any
 
 import torch
+from side_by_side import Measure, milliseconds_each, timed
 from torch import Tensor, nn
 
+CORES = os.cpu_count() or 1
 TRANSITIONS = 10_000
 
 Sizes = dict[str, Any]
 # It returns how many updates it made.
 Update = Callable[[], int]
+
+
+def on_best_threads(measure: Measure, probe: Callable[[], float]) -> Measure:
+    """Small jobs can be faster on one thread than on all, so `probe` tries both."""
+
+    def on(threads: int, job: Measure) -> float:
+        torch.set_num_threads(threads)
+        milliseconds = job()
+        torch.set_num_threads(CORES)
+        return milliseconds
+
+    probe()
+    best = min(1, CORES, key=lambda count: on(count, lambda: milliseconds_each(probe, 0.15)))
+    return lambda: on(best, measure)
+
+
+def pytorch(work: Callable[[], float]) -> Measure:
+    return on_best_threads(timed(work), work)
 
 
 def mlp(*widths: int) -> Any:

@@ -49,7 +49,7 @@ def sac(sizes: Sizes, compiled: bool = False) -> Update:
     encoder: Any = nn.Identity()
     if space["nodes"]:
         encoder = Attention(space, network["heads"], network["head_width"])
-    width = getattr(encoder, "width", inputs)
+    width: int = encoder.width if space["nodes"] else inputs
     actor, critic = mlp(width, *network["hidden"], 2), Critic(encoder, width, network["hidden"])
     target = Follower(critic, settings["target_rate"])
     average = Follower(nn.ModuleList([encoder, actor]), settings["average_rate"])

@@ -40,6 +40,21 @@ pub struct Options {
 }
 
 impl Options {
+    /// Refuses what would leave an array that cannot be followed.
+    pub fn check(&self) -> Result<()> {
+        const OURS: [&str; 8] =
+            ["--array", "-a", "--clusters", "-M", "--quiet", "-Q", "--wait", "-W"];
+        for option in &self.sbatch {
+            let name = option.split('=').next().unwrap_or_default();
+            ensure!(
+                name.starts_with('-'),
+                "`{option}` is no option; write it as in `--sbatch=--mem=4G`"
+            );
+            ensure!(!OURS.contains(&name), "sbatch's `{name}` cannot be used with a sweep");
+        }
+        Ok(())
+    }
+
     fn for_sbatch(&self, tasks: usize, device: &str) -> Vec<String> {
         let at_once = self.at_once.map(|most| format!("%{most}")).unwrap_or_default();
         let gpus = self.gpus.as_deref().or((device == "gpu").then_some("1"));
@@ -103,15 +118,21 @@ impl Array {
         Ok(marl_files::write(&self.folder.join("job-id"), id)?)
     }
 
-    /// Returns once the latest array, if there is one, has left the queue.
-    pub fn wait(&self) -> Result<()> {
+    /// Whether the latest array has a task for this run.
+    pub fn has(&self, run: &str) -> bool {
+        fs::read_to_string(self.folder.join("job.sh")).is_ok_and(|script| script.contains(run))
+    }
+
+    /// Returns once the latest array has left the queue, and says whether it was still there.
+    pub fn wait(&self) -> Result<bool> {
         let path = self.folder.join("job-id");
         if !path.exists() {
-            return Ok(());
+            return Ok(false);
         }
         let (id, meter, started) =
             (marl_files::read_text(&path, 1)?, Meter::start()?, Instant::now());
         let (mut left, mut most, mut due) = (0, 0, started);
+        let mut reason = String::new();
         loop {
             if Instant::now() >= due {
                 let queue = ask(Command::new("squeue").args([
@@ -119,20 +140,37 @@ impl Array {
                     "--all",
                     "--array",
                     "--noheader",
-                    "--format=%F",
+                    "--format=%F %r",
                 ]));
                 let queue =
                     queue.context("the job goes on; run the same command to wait for it again")?;
-                left = queue.lines().filter(|line| line.trim() == id).count();
+                let tasks = queue
+                    .lines()
+                    .filter_map(|line| line.trim().split_once(' '))
+                    .filter(|task| task.0 == id);
+                let waiting = tasks.clone().find(|(_, reason)| *reason != "None");
+                reason = waiting
+                    .map(|(_, reason)| format!("; one waits, by the reason {reason}"))
+                    .unwrap_or_default();
+                left = tasks.count();
+                if most == 0 && left > 0 {
+                    meter.suspend(|| {
+                        eprintln!(
+                            "Waiting for job {id}. To give it other options, `scancel {id}` first."
+                        )
+                    });
+                }
                 most = most.max(left);
                 due = Instant::now() + (started.elapsed() / 10).clamp(5 * TICK, LONGEST_PAUSE);
             }
             if left == 0 {
                 meter.finish();
-                return Ok(());
+                return Ok(most > 0);
             }
             if meter
-                .update(1.0 - left as f64 / most as f64, || format!("job {id}, tasks left: {left}"))
+                .update(1.0 - left as f64 / most as f64, || {
+                    format!("job {id}, tasks left: {left}{reason}")
+                })
                 .is_break()
             {
                 meter.exit_interrupted(&format!(
@@ -156,6 +194,7 @@ impl Array {
         let (marl, folder, out) =
             (quoted(&env::current_exe()?)?, quoted(&self.folder)?, quoted(&self.sweep_folder)?);
         writeln!(script, "esac\nexec >>{folder}/\"$1\".log 2>&1")?;
+        writeln!(script, "cd {} || exit", quoted(&env::current_dir()?)?)?;
         writeln!(
             script,
             "exec {marl} sweep {folder}/sweep.toml --out {out} --threads {threads} --device {device} --only \"$@\""

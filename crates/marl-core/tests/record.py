@@ -26,7 +26,7 @@ def pendulum(seed: int) -> dict[str, Any]:
 
 
 def cartpole(seed: int, lean: float) -> dict[str, Any]:
-    """Balances the pole at a lean: upright it lasts, a little off it runs away, more and it falls."""
+    """Balances the pole at a lean: upright it lasts, a little off it runs away, then it falls."""
     game: Any = gymnasium.make("CartPole-v1")
     seen, _ = game.reset(seed=seed)
     start, steps, ended, over = game.unwrapped.state.tolist(), [], False, False

@@ -45,7 +45,7 @@ pub fn sweep<T: Task>(entry: &Entry<T>, sweep: &Sweep, arguments: &arguments::Sw
     let advice = match arguments.launcher {
         Launcher::Local => String::new(),
         Launcher::Slurm => format!(
-            "\nTheir logs are in {}. Run the same command to go on.",
+            "\nTheir logs are in {}. The same command goes on with any that are not finished.",
             folder.join("slurm").display()
         ),
     };
@@ -69,8 +69,12 @@ fn on_slurm<T: Task>(
     let (array, text) = (Array::of(folder)?, marl_files::read_text(&arguments.file, 1)?);
     // Faults in the file show before any wait for an earlier array.
     sweep.missing(&entry.algorithms, folder)?;
-    array.wait()?;
-    let missing = sweep.missing(&entry.algorithms, folder)?;
+    arguments.slurm.check()?;
+    let _claim = Sweep::claim(folder)?;
+    let has_waited = array.wait()?;
+    let mut missing = sweep.missing(&entry.algorithms, folder)?;
+    // Those runs have had their try, and someone may just have cancelled it.
+    missing.retain(|run| !(has_waited && array.has(run)));
     if !missing.is_empty() {
         array.submit(&text, &missing, &arguments.slurm, arguments.device.name())?;
         array.wait()?;

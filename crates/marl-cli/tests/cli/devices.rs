@@ -21,7 +21,6 @@ fn no_adapter_is_a_clear_error() {
 #[test]
 fn the_gpu_agrees_with_the_cpu() {
     assert_agrees_with_the_cpu("gpu");
-    assert_other_learners_agree("gpu");
 }
 
 #[cfg(feature = "ndarray")]
@@ -60,34 +59,66 @@ fn assert_agrees_with_the_cpu(other: &str) {
     assert_near("mean_return", &actual, &expected);
 }
 
-/// A few updates of each from one seed, and then the other device's policy plays on the CPU.
 #[cfg(feature = "wgpu")]
-fn assert_other_learners_agree(other: &str) {
-    let replayed = "--steps 8 --set learner.worlds=2 --set learner.warmup=1 --set learner.batch=8";
-    let crew =
-        "--steps 8 --set learner.worlds=2 --set learner.return_steps=2 --set learner.batch=8";
-    let routing = "--steps 1 --set game.nodes=4 --set learner.network.layers=1 --set learner.imitation.batch=2";
-    for (task, settings, measure) in [
-        ("grid", replayed, "critic_loss"),
-        ("grid --algo ddpg", replayed, "critic_loss"),
-        (
-            "cartpole --algo a3c",
-            "--steps 16 --set learner.workers=1 --set learner.worlds=1 --set learner.return_steps=4",
-            "critic_loss",
-        ),
-        ("navigation", crew, "critic_loss"),
-        ("tspd", routing, "imitation_loss"),
-    ] {
-        let shell = Shell::new();
-        let [expected, actual] = ["cpu", other].map(|device| {
-            shell.run(&format!("train {task} {settings} --set run.evaluation_episodes=0 --device {device} --out {device}"));
-            let metrics = String::from_utf8(shell.read(&format!("{device}/metrics.jsonl"))).unwrap();
-            serde_json::from_str::<serde_json::Value>(metrics.lines().last().unwrap()).unwrap()[measure].as_f64().unwrap()
-        });
-        assert!((actual / expected - 1.0).abs() < 1e-3, "{task}: {actual} is not {expected}");
-        shell.run(&format!(
-            "eval {} --policy {other} --episodes 1",
-            task.split(' ').next().unwrap()
-        ));
+mod every_learner {
+    use crate::Shell;
+
+    const REPLAYED: &str = "--steps 8 --set learner.worlds=2 --set learner.warmup=1 --set learner.batch=8 --set game.max_steps=4";
+
+    /// A few updates from one seed on each device, and then each plays the other's policy.
+    fn assert_agree(task: &str, algorithms: &[&str], settings: &str, measure: &str) {
+        for algorithm in algorithms {
+            let shell = Shell::new();
+            let [expected, actual] = ["cpu", "gpu"].map(|device| {
+                let place =
+                    format!("--set run.evaluation_episodes=0 --device {device} --out {device}");
+                shell.run(&format!("train {task} --algo {algorithm} {settings} {place}"));
+                let metrics =
+                    String::from_utf8(shell.read(&format!("{device}/metrics.jsonl"))).unwrap();
+                let last: serde_json::Value =
+                    serde_json::from_str(metrics.lines().last().unwrap()).unwrap();
+                last[measure].as_f64().unwrap()
+            });
+            assert!(
+                (actual / expected - 1.0).abs() < 1e-3,
+                "{algorithm}: {actual} is not {expected}"
+            );
+            for (policy, device) in [("cpu", "gpu"), ("gpu", "cpu")] {
+                shell.run(&format!("eval {task} --policy {policy} --device {device} --episodes 1"));
+            }
+        }
+    }
+
+    #[test]
+    fn from_a_replay() {
+        assert_agree("grid", &["hdmadrl", "dqn", "ddpg"], REPLAYED, "critic_loss");
+        assert_agree("pendulum", &["sac", "ddpg"], REPLAYED, "critic_loss");
+    }
+
+    #[test]
+    fn from_rollouts() {
+        let short =
+            "--steps 8 --set learner.worlds=2 --set learner.return_steps=2 --set game.max_steps=4";
+        for task in ["cartpole", "pendulum"] {
+            assert_agree(
+                task,
+                &["a3c"],
+                &format!("{short} --set learner.workers=1"),
+                "critic_loss",
+            );
+        }
+        let crew = format!("{short} --set learner.batch=8");
+        assert_agree("navigation", &["schednet", "coma", "dial"], &crew, "critic_loss");
+    }
+
+    #[test]
+    fn of_routes() {
+        let small = "--steps 30 --set game.nodes=4 --set learner.network.layers=1";
+        assert_agree(
+            "tspd",
+            &["lstm"],
+            &format!("{small} --set learner.imitation.batch=2"),
+            "imitation_loss",
+        );
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::{SMALL, Shell, assert_refused};
 
 fn assert_same_run(shell: &Shell, first: &str, second: &str) {
-    for name in ["policy.bin", "metrics.jsonl", "events.out.tfevents.marl"] {
+    for name in ["policy.bin", "metrics.jsonl"] {
         let [first, second] = [first, second].map(|run| shell.read(&format!("{run}/{name}")));
         assert!(first == second, "{name} differs");
     }

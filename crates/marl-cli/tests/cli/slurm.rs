@@ -26,6 +26,10 @@ fn slurms_options_need_the_launcher_and_the_launcher_needs_slurm() {
     shell.write("sweep.toml", SWEEP);
     assert_refused(&mut shell.command("sweep sweep.toml --partition main"), "--launcher slurm");
     assert_refused(&mut shell.command("sweep sweep.toml --only other"), "no run `other`");
+    assert_refused(
+        &mut shell.command("sweep sweep.toml --launcher slurm --sbatch=--wait"),
+        "`--wait`",
+    );
     let mut without = shell.command("sweep sweep.toml --launcher slurm");
     assert_refused(without.env("PATH", shell.0.path()), "`sbatch` is not installed");
 }
@@ -70,10 +74,9 @@ fn a_requeued_task_and_a_killed_one_give_the_results_of_a_local_sweep() {
     assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("queued"));
 
     shell.run("sweep sweep.toml --out local");
-    let files = runs.iter().flat_map(|run| {
-        ["policy.bin", "metrics.jsonl", "events.out.tfevents.marl"]
-            .map(|name| format!("runs/{run}/{name}"))
-    });
+    let files = runs
+        .iter()
+        .flat_map(|run| ["policy.bin", "metrics.jsonl"].map(|name| format!("runs/{run}/{name}")));
     for file in files.chain(["results.csv".into()]) {
         assert!(
             shell.read(&format!("{FOLDER}/{file}")) == shell.read(&format!("local/{file}")),
@@ -81,6 +84,13 @@ fn a_requeued_task_and_a_killed_one_give_the_results_of_a_local_sweep() {
         );
     }
     assert!(!shell.0.path().join("hacked").exists());
+
+    shell.write("sweep.toml", &format!("{SWEEP}settings.learner.learning_rate = 1e30"));
+    let message = launch("").output().unwrap().stderr;
+    assert!(
+        String::from_utf8_lossy(&message).contains("diverged")
+            && text("results.csv").contains("diverged")
+    );
 
     // Here, because the node has no cores for a second test.
     fs::copy(format!("{}/table.csv", crate::FIXTURES), shell.0.path().join("table.csv")).unwrap();

@@ -18,7 +18,7 @@ mod tensorboard;
 mod training;
 
 #[cfg(feature = "learn")]
-pub(crate) use storage::lock;
+pub(crate) use storage::{BUSY, lock};
 
 pub use folder::{Metrics, RunFolder};
 #[cfg(feature = "learn")]

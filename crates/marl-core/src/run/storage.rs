@@ -8,16 +8,19 @@ use marl_files::{Error as FileError, Format};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::folder::{CHECKPOINTS, METRICS, Metrics, POLICY, SETTINGS};
-use super::tensorboard::{self, EVENTS};
+use super::tensorboard;
 use crate::settings::FORMAT_VERSION;
 use crate::{Error, Result};
 
+pub(crate) const BUSY: &str = "another process is training in this folder";
 const LOCK: &str = "lock";
 const CHECKPOINTS_KEPT: usize = 2;
 const CHECKPOINT: Format = Format { name: "checkpoint", version: 1 };
 
 pub(super) struct Storage {
     path: PathBuf,
+    /// The file for TensorBoard, once training has started.
+    events: PathBuf,
     /// The system releases it when the process ends, however it ends.
     _lock: File,
 }
@@ -49,7 +52,7 @@ impl Storage {
         let lock = lock(path)?;
         let files = [entries(path)?, entries(&path.join(CHECKPOINTS))?].concat();
         files.iter().filter(|file| marl_files::is_unfinished(file)).try_for_each(|f| remove(f))?;
-        Ok(Self { path: path.to_owned(), _lock: lock })
+        Ok(Self { path: path.to_owned(), events: PathBuf::new(), _lock: lock })
     }
 
     pub fn path(&self) -> &Path {
@@ -67,23 +70,18 @@ impl Storage {
         Ok(marl_files::write(&self.path.join(SETTINGS), text)?)
     }
 
-    pub fn replace_metrics(&self, lines: &str) -> Result<()> {
+    pub fn replace_metrics(&mut self, lines: &str) -> Result<()> {
         marl_files::write(&self.path.join(METRICS), lines)?;
-        let points =
-            lines.lines().filter_map(Metrics::parse).flat_map(|point| tensorboard::scalars(&point));
-        // In place, because TensorBoard keeps the file open. It is made anew at every start.
-        let (path, events) = (
-            self.path.join(EVENTS),
-            Vec::from_iter(tensorboard::header().into_iter().chain(points)),
-        );
-        Ok(fs::write(&path, events).map_err(FileError::io("write", &path))?)
+        let points = lines.lines().filter_map(Metrics::parse);
+        self.events = tensorboard::restart(&self.path, &entries(&self.path)?, points)?;
+        Ok(())
     }
 
     pub fn append_metrics(&self, point: &Metrics) -> Result<()> {
-        for (name, bytes) in
-            [(METRICS, format!("{point}\n").into_bytes()), (EVENTS, tensorboard::scalars(point))]
+        let line = format!("{point}\n").into_bytes();
+        for (path, bytes) in
+            [(self.path.join(METRICS), line), (self.events.clone(), tensorboard::scalars(point))]
         {
-            let path = self.path.join(name);
             let file = File::options().create(true).append(true).open(&path);
             file.and_then(|mut file| file.write_all(&bytes))
                 .map_err(FileError::io("write", &path))?;
@@ -133,9 +131,7 @@ pub(crate) fn lock(folder: &Path) -> Result<File> {
     let file = file.map_err(FileError::io("lock", folder))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => {
-            Err(Error::run(folder, "another process is training in this folder"))
-        }
+        Err(TryLockError::WouldBlock) => Err(Error::run(folder, BUSY)),
         Err(TryLockError::Error(cause)) => Err(FileError::io("lock", folder)(cause).into()),
     }
 }

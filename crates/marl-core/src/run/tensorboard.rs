@@ -1,11 +1,17 @@
 //! A learning curve as TensorBoard's events: protocol buffers, each in a checksummed record.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use marl_files::Error;
 use prost::Message;
 
 use super::Metrics;
 
-/// TensorBoard looks for `tfevents` in a name.
-pub(super) const EVENTS: &str = "events.out.tfevents.marl";
+/// TensorBoard looks for this in a name, and reads files in the order of their names.
+const STEM: &str = "events.out.tfevents";
+/// The status that has TensorBoard forget what it has read of the run.
+const START: i32 = 1;
 
 /// It has no time, so that a run's files repeat bit for bit.
 #[derive(Message)]
@@ -16,6 +22,14 @@ struct Event {
     file_version: Option<String>,
     #[prost(message, optional, tag = "5")]
     summary: Option<Summary>,
+    #[prost(message, optional, tag = "7")]
+    session: Option<Session>,
+}
+
+#[derive(Message)]
+struct Session {
+    #[prost(int32, tag = "1")]
+    status: i32,
 }
 
 #[derive(Message)]
@@ -32,9 +46,32 @@ struct Scalar {
     value: Option<f32>,
 }
 
-/// What a file starts with.
-pub(super) fn header() -> Vec<u8> {
-    record(&Event { file_version: Some("brain.Event:2".into()), ..Event::default() })
+/// Replaces the events among a `folder`'s `files` by these points, and returns the file to append to.
+/// It has a new name, because TensorBoard would go on from where it stopped in the old one.
+pub(super) fn restart(
+    folder: &Path,
+    files: &[PathBuf],
+    points: impl Iterator<Item = Metrics>,
+) -> Result<PathBuf, Error> {
+    let number = |file: &Path| {
+        file.extension()
+            .filter(|_| file.file_stem().is_some_and(|stem| stem == STEM))?
+            .to_str()?
+            .parse::<u32>()
+            .ok()
+    };
+    let next =
+        files.iter().filter_map(|file| number(file)).max().map_or(0, |last| u64::from(last) + 1);
+    let version = Event { file_version: Some("brain.Event:2".into()), ..Event::default() };
+    let start = Event { session: Some(Session { status: START }), ..Event::default() };
+    let records =
+        [record(&version), record(&start)].into_iter().chain(points.map(|point| scalars(&point)));
+    let path = folder.join(format!("{STEM}.{next:06}"));
+    marl_files::write(&path, Vec::from_iter(records.flatten()))?;
+    for old in files.iter().filter(|file| number(file).is_some()) {
+        fs::remove_file(old).map_err(Error::io("remove", old))?;
+    }
+    Ok(path)
 }
 
 /// Every measure of a point.
@@ -42,7 +79,7 @@ pub(super) fn scalars(point: &Metrics) -> Vec<u8> {
     let scalar =
         |name: &str| Some(Scalar { tag: name.into(), value: Some(point.value(name)? as f32) });
     let summary = Summary { scalars: point.names().filter_map(scalar).collect() };
-    record(&Event { step: point.steps() as i64, file_version: None, summary: Some(summary) })
+    record(&Event { step: point.steps() as i64, summary: Some(summary), ..Event::default() })
 }
 
 fn record(event: &Event) -> Vec<u8> {

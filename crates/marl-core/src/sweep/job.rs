@@ -9,8 +9,9 @@ use marl_files::Format;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::file::Episodes;
+use crate::error::catch_panic;
 use crate::evaluation::{Evaluation, Label, Summary, against_rival, evaluate};
-use crate::run::{Algorithm, Ending, Metrics, RunFolder};
+use crate::run::{Algorithm, BUSY, Ending, Metrics, RunFolder};
 use crate::settings::Overrides;
 use crate::{Error, Policy, Result, Task};
 
@@ -69,13 +70,45 @@ impl<'a, T: Task> Job<'a, T> {
     }
 
     /// Trains and evaluates what is left, unless `report`, which gets the share that is done, breaks.
-    pub fn complete(
+    /// A failure is also kept, for another process to report.
+    pub fn attempt(
+        &self,
+        episodes: &Episodes,
+        device: &Device,
+        report: impl Fn(f64) -> ControlFlow<()> + Sync,
+    ) -> Option<Outcome> {
+        fs::remove_file(self.failure_path()).ok();
+        let outcome = catch_panic(|| self.complete(episodes, device, report));
+        let advise = |message: String| {
+            if message.ends_with(BUSY) {
+                return message;
+            }
+            let message =
+                format!("{message} (delete {} to start this run over)", self.folder.display());
+            // The caller has the message, even if the disk is full.
+            fs::write(self.failure_path(), &message).ok();
+            message
+        };
+        outcome
+            .and_then(|result| result.map_err(|error| error.to_string()))
+            .map_err(advise)
+            .transpose()
+    }
+
+    /// Beside its folder, which must be empty for the run to start.
+    fn failure_path(&self) -> PathBuf {
+        self.folder.with_file_name(format!("{}.failure", self.name))
+    }
+
+    fn complete(
         &self,
         episodes: &Episodes,
         device: &Device,
         report: impl Fn(f64) -> ControlFlow<()> + Sync,
     ) -> Result<Option<Findings>> {
         if !self.is_trained()? {
+            fs::create_dir_all(&self.folder)
+                .map_err(marl_files::Error::io("create", &self.folder))?;
             let ending =
                 self.algorithm.train(&self.settings, &self.folder, device, &mut |progress| {
                     report(progress.fraction)
@@ -100,9 +133,10 @@ impl<'a, T: Task> Job<'a, T> {
     /// What its folder has, without any work.
     pub fn kept(&self, episodes: &Episodes) -> Outcome {
         let findings = || if self.is_trained()? { self.findings(episodes) } else { Ok(None) };
-        findings()
-            .map_err(|error| error.to_string())?
-            .ok_or_else(|| format!("{} is not finished", self.name))
+        findings().map_err(|error| error.to_string())?.ok_or_else(|| {
+            fs::read_to_string(self.failure_path())
+                .unwrap_or_else(|_| format!("{} is not finished", self.name))
+        })
     }
 
     pub fn policy(&self, device: &Device) -> Result<Box<dyn Policy<T::Game>>> {

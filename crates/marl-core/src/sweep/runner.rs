@@ -1,6 +1,7 @@
 //! Working through a sweep: all of it on this machine's cores, or some of its runs.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Mutex;
@@ -11,7 +12,6 @@ use burn::prelude::Device;
 use super::job::{Job, Outcome};
 use super::plan::Plan;
 use super::{Results, Sweep};
-use crate::error::catch_panic;
 use crate::run::{Algorithm, Ending, lock};
 use crate::{Error, Result, Task};
 
@@ -41,12 +41,17 @@ impl Sweep {
         observer: impl Fn(Progress) -> ControlFlow<()> + Sync,
     ) -> Result<Option<Results>> {
         let plan = Plan::new(self, algorithms, folder)?;
-        std::fs::create_dir_all(folder).map_err(marl_files::Error::io("create", folder))?;
-        let _lock = lock(folder)?;
+        let _claim = Self::claim(folder)?;
         let Some(outcomes) = self.work(&plan.distinct_jobs(), device, observer)? else {
             return Ok(None);
         };
         self.gather(&plan, |job| outcomes[&job.name].clone(), device).map(Some)
+    }
+
+    /// Creates `folder`, and keeps other sweeps out of it until the file is dropped. [`run`](Self::run) does so itself.
+    pub fn claim(folder: &Path) -> Result<File> {
+        std::fs::create_dir_all(folder).map_err(marl_files::Error::io("create", folder))?;
+        lock(folder)
     }
 
     /// The names of the runs that `folder` still lacks. To spread a sweep over machines, give each some
@@ -84,7 +89,7 @@ impl Sweep {
         };
         let failure = jobs
             .iter()
-            .find_map(|job| Some(Error::run(&job.folder, outcomes[&job.name].as_ref().err()?)));
+            .find_map(|job| Some(Error::run(&job.name, outcomes[&job.name].as_ref().err()?)));
         failure.map_or(Ok(Ending::Finished), Err)
     }
 
@@ -131,14 +136,9 @@ impl Sweep {
                 && let index = next.fetch_add(1, Relaxed)
                 && let Some(job) = queue.get(index)
             {
-                let outcome = catch_panic(|| {
-                    job.complete(&self.file.evaluation, device, |fraction| report(index, fraction))
-                });
-                let outcome = outcome.and_then(|result| result.map_err(|error| error.to_string()));
-                let advice = |message| {
-                    format!("{message} (delete {} to start this run over)", job.folder.display())
-                };
-                if let Some(outcome) = outcome.map_err(advice).transpose() {
+                if let Some(outcome) =
+                    job.attempt(&self.file.evaluation, device, |fraction| report(index, fraction))
+                {
                     state.lock().expect(UNPOISONED).0.insert(job.name.clone(), outcome);
                     let _ = report(index, 1.0);
                 }
