@@ -1,6 +1,5 @@
 //! A learning curve as TensorBoard's events: protocol buffers, each in a checksummed record.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use marl_files::Error;
@@ -46,8 +45,8 @@ struct Scalar {
     value: Option<f32>,
 }
 
-/// Replaces the events among a `folder`'s `files` by these points, and returns the file to append to.
-/// It has a new name, because TensorBoard would go on from where it stopped in the old one.
+/// Starts a file with these points, after those among a `folder`'s `files`, and returns it to append to.
+/// The earlier files stay as they are, because TensorBoard may be reading them.
 pub(super) fn restart(
     folder: &Path,
     files: &[PathBuf],
@@ -68,9 +67,6 @@ pub(super) fn restart(
         [record(&version), record(&start)].into_iter().chain(points.map(|point| scalars(&point)));
     let path = folder.join(format!("{STEM}.{next:06}"));
     marl_files::write(&path, Vec::from_iter(records.flatten()))?;
-    for old in files.iter().filter(|file| number(file).is_some()) {
-        fs::remove_file(old).map_err(Error::io("remove", old))?;
-    }
     Ok(path)
 }
 
