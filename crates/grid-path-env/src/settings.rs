@@ -78,9 +78,10 @@ pub struct Training {
 
 /// A [`GridPath`]'s map and trips, kept so that they are read once.
 #[derive(Clone, Debug, Default)]
-pub struct Loaded(Arc<Mutex<Option<(Key, Arc<Atlas>)>>>);
+pub struct Loaded(Arc<Mutex<Option<Read>>>);
 
-type Key = (String, String, Neighbours);
+/// The files and the moves asked for, and what they gave.
+type Read = ((String, String, Neighbours), Arc<Atlas>);
 
 impl PartialEq for Loaded {
     fn eq(&self, _: &Self) -> bool {

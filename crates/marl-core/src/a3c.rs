@@ -87,11 +87,14 @@ impl Section for A3cSettings {
 /// The actor and the critic.
 type Networks = ((Flat, Mlp), Mlp);
 
+/// The games that one worker plays.
+type Worlds<G> = Collector<G, Box<dyn Policy<G>>>;
+
 /// A3C on the task `T`: the algorithm `a3c`.
 pub struct A3c<T: Task> {
     settings: A3cSettings,
     shared: Trained<Networks>,
-    workers: Vec<(Collector<T::Game, Box<dyn Policy<T::Game>>>, Worker)>,
+    workers: Vec<(Worlds<T::Game>, Worker)>,
     updates: u64,
     loss: RunningMean,
 }

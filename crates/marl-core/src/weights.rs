@@ -100,7 +100,7 @@ impl<M: Module> Trained<M> {
         self.adam.learning_rate = learning_rate as f32;
     }
 
-    /// Moves the module against its [`gradients`](marl_kernels::gradients).
+    /// Moves the module against its [`gradients`].
     pub fn step(&mut self, gradients: Vec<Tensor<1>>) {
         self.adam.step(&mut self.module, gradients);
     }
