@@ -44,7 +44,9 @@ def a3c(sizes: Sizes) -> Update:
             targets = 1 + settings["discount"] * critic(seen)
         log_chances, advantages = actor(seen).log_softmax(1), targets - critic(seen)
         entropy = -(log_chances.exp() * log_chances).sum(1, keepdim=True)
-        gain = log_chances.gather(1, actions) * advantages.detach() + settings["entropy"] * entropy
+        pull = advantages.detach() - advantages.detach().mean()
+        pull /= pull.square().mean().sqrt().clamp_min(1)
+        gain = log_chances.gather(1, actions) * pull + settings["entropy"] * entropy
         loss = (settings["value_weight"] * advantages.square() - gain).mean()
         trained.step(loss, settings["gradient_limit"])
         return 1

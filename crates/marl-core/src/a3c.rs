@@ -133,7 +133,13 @@ impl Worker {
             (self.networks.clone().train(), split_rows(batch.observations, space));
         let (outputs, advantages) =
             (learning.0.1.forward(seen.clone()), targets - learning.1.forward(seen));
+        // While the critic is far off, raw advantages would drive the actor to one action for good.
         let mut pull = advantages.clone().without_autodiff();
+        if picks.len() > 1 {
+            pull = pull.clone() - pull.mean().unsqueeze();
+        }
+        // Small ones are mostly noise, and stay small.
+        pull = pull.clone() / pull.square().mean().sqrt().clamp_min(1.0).unsqueeze();
         let (log_chance, entropy) = if mask.is_some() {
             let all = log_softmax(masked(outputs, mask), 1);
             (all.clone().gather(1, batch.actions.int()), -(all.clone().exp() * all).sum_dim(1))
@@ -141,11 +147,6 @@ impl Worker {
             let [means, log_deviations] =
                 [0, space.width()].map(|start| outputs.clone().narrow(1, start, space.width()));
             let log_deviations = bounded_tensor(log_deviations);
-            // While the critic is far off, raw advantages would drive every mean to its limit.
-            if picks.len() > 1 {
-                pull = pull.clone() - pull.mean().unsqueeze();
-            }
-            pull = pull.clone() / (pull.square().mean().sqrt() + 1e-6).unsqueeze();
             // Squashing takes about the mean's square off the entropy.
             let entropy = (log_deviations.clone() - means.clone().square()).sum_dim(1);
             let squashed = batch.actions.clamp(-LARGEST_SQUASHED, LARGEST_SQUASHED);
@@ -232,12 +233,10 @@ impl<T: Task> Learner for A3c<T> {
         let networks = (blueprint.build(&mut rng, &device)?, critic.init(&mut rng, &device));
         let worker = |collector| {
             // A rollout also closes the transitions that the one before left open.
-            let rollout = Replay::new(
-                team.row_width(),
-                team.action.width(),
-2 * settings.return_steps * settings.worlds * team.agents).map_err(|_| {
-Error::Setting("a rollout of `learner.worlds` times `learner.return_steps` does not fit in memory".into())
-})?;
+            let rows = 2 * settings.return_steps * settings.worlds * team.agents;
+            let too_large = "`learner.worlds` times `learner.return_steps` does not fit in memory";
+            let rollout = Replay::new(team.row_width(), team.action.width(), rows)
+                .map_err(|_| Error::Setting(too_large.into()))?;
             let rng = rand::SeedableRng::from_rng(&mut rng);
             Ok((
                 collector,
