@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
 use burn::prelude::*;
 use gat::Graph;
 use marl_core::Rng;
+use marl_files::{Row, Sheet, TextError, lines, quoted, read_text};
 use rand::{RngExt, SeedableRng};
-use serde::de::DeserializeOwned;
 
 /// 4 GB of dense features.
 const MOST_CELLS: usize = 1_000_000_000;
+const MOST_MEGABYTES: u64 = 4000;
 const MOST_CLASSES: i64 = 10_000;
 
 pub struct Dataset {
@@ -41,10 +43,8 @@ struct Node {
 impl Dataset {
     pub fn read(folder: &Path, device: &Device) -> Result<Self> {
         let path = folder.join("features.txt");
-        let text = std::fs::read_to_string(&path)
-            .with_context(|| format!("cannot read {}", path.display()))?;
-        let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
-        let lines: Vec<_> = lines.filter(|(_, line)| !line.trim().is_empty()).collect();
+        let text = read_text(&path, MOST_MEGABYTES)?;
+        let lines: Vec<_> = lines(&text).collect();
         let (mut nodes, mut seen) = (vec![Node::default(); lines.len()], HashSet::new());
         let mut once = |file, node| {
             ensure!(seen.insert((file, node)), "node {node} comes twice");
@@ -151,37 +151,29 @@ fn find(nodes: &mut [Node], index: usize) -> Result<&mut Node> {
 }
 
 /// Hands over each row of a CSV file with two columns.
-fn read_pairs<T: DeserializeOwned>(
+fn read_pairs<T: FromStr>(
     folder: &Path,
     name: &str,
     header: [&str; 2],
     mut take: impl FnMut(usize, T) -> Result<()>,
 ) -> Result<()> {
     let path = folder.join(name);
+    let text = read_text(&path, MOST_MEGABYTES)?;
     let mut read = || {
-        let mut reader =
-            csv::ReaderBuilder::new().trim(csv::Trim::All).flexible(true).from_path(&path)?;
-        let (found, header) =
-            (reader.headers()?.iter().collect::<Vec<_>>().join(","), header.join(","));
+        let (sheet, header) = (Sheet::parse(&text)?, header.join(","));
+        let found = sheet.header().join(",");
         ensure!(
             found.eq_ignore_ascii_case(&header),
-            "the first line must be `{header}`, not `{found}`"
+            "the header must be `{header}`, not `{found}`"
         );
-        for row in reader.records() {
-            let row = row?;
-            let cells: Vec<_> = row.iter().filter(|cell| !cell.is_empty()).collect();
-            let mut use_row = || {
-                ensure!(cells.len() == 2, "there must be two values");
-                let (node, value) =
-                    row.deserialize(None).ok().context("a value is of the wrong kind")?;
-                take(node, value)
-            };
-            if !cells.is_empty() {
-                let line = row.position().map_or(0, |at| at.line());
-                use_row().with_context(|| format!("line {line}, `{}`", cells.join(",")))?;
-            }
-        }
-        Ok(())
+        sheet.for_each_row(|row| {
+            take(parse(row, 0)?, parse(row, 1)?).with_context(|| format!("line {}", row.line()))
+        })
     };
     read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn parse<T: FromStr>(row: Row, column: usize) -> Result<T, TextError> {
+    let cell = row.cell(column);
+    cell.parse().map_err(|_| row.error(column, format!("{} is of the wrong kind", quoted(cell))))
 }

@@ -5,7 +5,7 @@ use rand::{RngExt, seq::IteratorRandom};
 
 use crate::chart::Chart;
 use crate::game::{ActionSpace, Actions, Game};
-use crate::{Error, Result, Turn};
+use crate::{Error, Result, Rng, Turn};
 
 /// Drives one team in a batch of worlds: a script, a planner or a network.
 ///
@@ -31,15 +31,12 @@ pub struct Random;
 
 impl<G: Game> Policy<G> for Random {
     fn act(&mut self, turn: &mut Turn<G>) -> Result<()> {
-        let mut action = Vec::new();
         for seat in turn.seats() {
             let (space, agent) = (&turn.team().action, seat.agent);
             let (game, actions, rng) = turn.world(seat.world);
             match space {
                 ActionSpace::Continuous(ranges) => {
-                    action.clear();
-                    action.extend(ranges.iter().map(|&[low, high]| rng.random_range(low..high)));
-                    actions.set(agent, &action);
+                    draw_within(ranges, actions.continuous_mut(agent), rng)
                 }
                 ActionSpace::Discrete(count) => {
                     let choice = (0..*count).filter(|&a| game.allows(agent, a)).choose(rng);
@@ -50,6 +47,14 @@ impl<G: Game> Policy<G> for Random {
             }
         }
         Ok(())
+    }
+}
+
+/// Apart from its caller, and without `random_range`'s checks, the generator stays in registers.
+#[inline(never)]
+fn draw_within(ranges: &[[f32; 2]], action: &mut [f32], rng: &mut Rng) {
+    for (number, &[low, high]) in action.iter_mut().zip(ranges) {
+        *number = (low + rng.random::<f32>() * (high - low)).min(high);
     }
 }
 

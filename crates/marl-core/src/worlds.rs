@@ -78,14 +78,15 @@ impl<G: Game> World<G> {
 
     /// Fills any room after the observation with the agent's [`mask`](Self::mask).
     pub fn observe(&self, team: &Team, agent: usize, row: &mut [f32]) -> Result<()> {
-        self.observe_unchecked(team, agent, row);
+        row.fill(0.0);
+        self.observe_in_zeros(team, agent, row);
         self.check_observation(agent, row)
     }
 
-    fn observe_unchecked(&self, team: &Team, agent: usize, row: &mut [f32]) {
+    fn observe_in_zeros(&self, team: &Team, agent: usize, row: &mut [f32]) {
         let (row, mask) = row.split_at_mut(team.observation.width());
         self.mask(agent, mask);
-        self.game.observe(agent, &mut Observation::new(&team.observation, row));
+        self.game.observe(agent, &mut Observation::in_zeros(&team.observation, row));
     }
 
     fn check_observation(&self, agent: usize, row: &[f32]) -> Result<()> {
@@ -259,7 +260,7 @@ pub(crate) fn observe<G: Game>(
 ) -> Result<Vec<f32>> {
     let mut rows = vec![0.0; seats.len() * width];
     for (seat, row) in seats.iter().zip(rows.chunks_exact_mut(width)) {
-        worlds[seat.world].observe_unchecked(team, seat.agent, row);
+        worlds[seat.world].observe_in_zeros(team, seat.agent, row);
     }
     // Reading a row straight after it is written would stall the processor.
     if !are_finite(&rows) {

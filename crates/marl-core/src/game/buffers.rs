@@ -20,6 +20,11 @@ impl<'a> Observation<'a> {
     pub fn new(space: &ObservationSpace, row: &'a mut [f32]) -> Self {
         assert_eq!(row.len(), space.width(), "the length of an observation's row");
         row.fill(0.0);
+        Self::in_zeros(space, row)
+    }
+
+    #[inline]
+    pub(crate) fn in_zeros(space: &ObservationSpace, row: &'a mut [f32]) -> Self {
         let (own, rest) = row.split_at_mut(space.own);
         let (edges, present) = rest.split_at_mut(space.nodes * space.edge);
         Self { own, edges, present, edge: space.edge }
@@ -64,8 +69,8 @@ impl Rows {
     }
 
     #[inline]
-    fn set(&mut self, agent: usize, row: &[f32]) {
-        self.values[self.starts[agent]..self.starts[agent + 1]].copy_from_slice(row);
+    fn get_mut(&mut self, agent: usize) -> &mut [f32] {
+        &mut self.values[self.starts[agent]..self.starts[agent + 1]]
     }
 }
 
@@ -96,13 +101,18 @@ impl Actions {
     /// If `action` is not as long as the agent's space.
     #[inline]
     pub fn set(&mut self, agent: usize, action: &[f32]) {
-        self.0.set(agent, action);
+        self.0.get_mut(agent).copy_from_slice(action);
+    }
+
+    #[inline]
+    pub(crate) fn continuous_mut(&mut self, agent: usize) -> &mut [f32] {
+        self.0.get_mut(agent)
     }
 
     /// Chooses a discrete action.
     #[inline]
     pub fn set_discrete(&mut self, agent: usize, action: usize) {
-        self.0.set(agent, &[action as f32]);
+        self.set(agent, &[action as f32]);
     }
 }
 
@@ -132,7 +142,7 @@ impl Attention {
     }
 
     pub(crate) fn set(&mut self, agent: usize, weights: &[f32]) {
-        self.0.set(agent, weights);
+        self.0.get_mut(agent).copy_from_slice(weights);
     }
 
     pub(crate) fn clear(&mut self) {

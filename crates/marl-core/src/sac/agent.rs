@@ -10,7 +10,7 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::loss::{Batch, Critic, Networks};
+use super::loss::{Critic, Networks};
 use super::{Encoder, SacPolicy, SacSettings};
 use crate::collector::{Choices, Explorer};
 use crate::game::Team;
@@ -130,9 +130,9 @@ impl<E: Encoder> SacAgent<E> {
         let parts = picks.par_chunks(rows).zip(noise.par_chunks(rows * noise_width));
         let (critic_lessons, actor_lessons): (Vec<_>, Vec<_>) = parts
             .map(|(picks, noise)| {
-                let batch = self.gather(picks, noise);
-                let (critic, features) = networks.critic_lesson(&batch);
-                (critic, trains_actor.then(|| networks.actor_lesson(features, batch.noise)))
+                let (batch, [next_noise, noise]) = self.gather(picks, noise);
+                let (critic, features) = networks.critic_lesson(&batch, next_noise);
+                (critic, trains_actor.then(|| networks.actor_lesson(features, noise)))
             })
             .unzip();
 
@@ -201,13 +201,11 @@ impl<E: Encoder> SacAgent<E> {
         (&mut self.counters.rng).sample_iter(StandardNormal).take(length).collect()
     }
 
-    fn gather(&self, picks: &[usize], noise: &[f32]) -> Batch {
+    /// The picked transitions, and the noise for the two actions that are drawn in each.
+    fn gather(&self, picks: &[usize], noise: &[f32]) -> (Transitions, [Tensor<2>; 2]) {
         let (transitions, noise) = self.replay.gather(picks, noise, &self.device);
-        let Transitions { observations, actions, rewards, discounts, next_observations } =
-            transitions;
         let (noise, width) = (noise.expect("there is noise"), self.blueprint.action.width());
-        let [next_noise, noise] = [0, width].map(|start| noise.clone().narrow(1, start, width));
-        Batch { observations, actions, rewards, discounts, next_observations, next_noise, noise }
+        (transitions, [0, width].map(|start| noise.clone().narrow(1, start, width)))
     }
 
     pub(super) fn state(&self) -> Result<AgentState<'_>> {

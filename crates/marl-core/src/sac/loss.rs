@@ -4,6 +4,7 @@ use burn::prelude::*;
 use marl_kernels::{GaussianSample, Mlp, squashed_gaussian};
 
 use super::Encoder;
+use crate::replay::Transitions;
 use crate::weights::Lesson;
 
 /// The encoder, and twin estimates of an action's value.
@@ -20,17 +21,6 @@ impl<E: Encoder> Critic<E> {
     }
 }
 
-/// Transitions, each tensor `[rows, _]`, with standard normal noise for the two actions drawn.
-pub(super) struct Batch {
-    pub observations: Tensor<2>,
-    pub actions: Tensor<2>,
-    pub rewards: Tensor<2>,
-    pub discounts: Tensor<2>,
-    pub next_observations: Tensor<2>,
-    pub next_noise: Tensor<2>,
-    pub noise: Tensor<2>,
-}
-
 /// The networks as an update finds them, without gradients.
 pub(super) struct Networks<'a, E: Encoder> {
     pub actor: &'a Mlp,
@@ -44,9 +34,10 @@ pub(super) struct Networks<'a, E: Encoder> {
 
 impl<E: Encoder> Networks<'_, E> {
     /// The critic's lesson, measured by its loss; and the batch's features, for the actor's.
-    pub fn critic_lesson(&self, batch: &Batch) -> (Lesson, Tensor<2>) {
+    /// `noise` is standard normal, for the next actions.
+    pub fn critic_lesson(&self, batch: &Transitions, noise: Tensor<2>) -> (Lesson, Tensor<2>) {
         let seen = self.critic.encoder.encode(batch.next_observations.clone()).features;
-        let next = squashed_gaussian(self.actor.forward(seen), batch.next_noise.clone());
+        let next = squashed_gaussian(self.actor.forward(seen), noise);
         let seen = self.target.encoder.encode(batch.next_observations.clone()).features;
         let next_values = self.soft_values(self.target, seen, next);
         let targets = batch.rewards.clone() + batch.discounts.clone() * next_values;

@@ -79,25 +79,17 @@ fn losses_and_gradients_match_a_scalar_version_for_each_row_and_for_all() {
         };
         let [observations, actions, rewards, discounts, next_observations, next_noise, noise] =
             std::array::from_fn(column);
-        let batch = Batch {
-            observations,
-            actions,
-            rewards,
-            discounts,
-            next_observations,
-            next_noise,
-            noise,
-        };
+        let batch = Transitions { observations, actions, rewards, discounts, next_observations };
         let (temperature, share) =
             (Tensor::from_floats([[TEMPERATURE]], &device), 1.0 / rows.len() as f64);
         let networks = Networks { actor, critic, target, temperature, row_share: share as f32 };
 
-        let (lesson, features) = networks.critic_lesson(&batch);
+        let (lesson, features) = networks.critic_lesson(&batch, next_noise);
         let loss = |critic: &[f64]| rows.iter().map(|row| critic_loss(critic, row) * share).sum();
         assert_near(&lesson.measure, &[loss(&CRITIC)]);
         assert_near(&lesson.gradients[0], &slopes(&CRITIC, loss));
 
-        let lesson = networks.actor_lesson(features, batch.noise);
+        let lesson = networks.actor_lesson(features, noise);
         let loss = |actor: &[f64]| {
             rows.iter().map(|row| -soft_value(actor, &CRITIC, row[0], row[6]) * share).sum()
         };
