@@ -27,6 +27,8 @@ WEKA = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 ROUNDS = 3
 # A peer that takes longer than this many milliseconds to fit is timed once.
 SLOW = 5_000
+# smartcore takes over a quarter of an hour on the large table, and is stopped.
+LONGEST_SECONDS = 120
 SEEDS = range(3)
 BREIMAN = {
     "weka/glass.arff": 20.6,
@@ -98,7 +100,8 @@ def contenders(records: Any, classes: Any, folder: Path) -> dict[str, Callable[[
     attributes = drawn(records.shape[1])
 
     def rust(library: str) -> Result:
-        return dict(run_bench("forest", [library, *(f"{file}.csv" for file in files)]))
+        arguments = [library, *(f"{file}.csv" for file in files)]
+        return dict(run_bench("forest", arguments, LONGEST_SECONDS))
 
     def python(fit: Callable[[], Any], predict: Callable[[Any], Any]) -> Result:
         model, fitting = median_time(fit)
@@ -157,9 +160,13 @@ def forests(data: Path | None) -> None:
                 n: [] for n in libraries if not wanted or n in f"ours {wanted}"
             }
             for _ in range(ROUNDS):
-                for name, past in results.items():
-                    if not past or past[0]["fit"] < SLOW:
-                        past.append(libraries[name]())
+                for name, past in list(results.items()):
+                    try:
+                        if not past or past[0]["fit"] < SLOW:
+                            past.append(libraries[name]())
+                    except subprocess.TimeoutExpired:
+                        print(f"| {title}, fit | | {name}, stopped at {LONGEST_SECONDS} s | |")
+                        del results[name]
         names = {name: f"{name} ({past[0]['accuracy']:.1%})" for name, past in results.items()}
         for job in ("fit", "predict"):
             times = {names[name]: [one[job] for one in past] for name, past in results.items()}

@@ -34,9 +34,10 @@ def marl() -> str:
     return os.environ.get("MARL") or built("build", "--release")
 
 
-def run_bench(name: str, arguments: Sequence[object]) -> Any:
+def run_bench(name: str, arguments: Sequence[object], seconds: float | None = None) -> Any:
     """The JSON that a Rust benchmark prints."""
-    return json.loads(subprocess.check_output([bench(name), *map(str, arguments)]))
+    command = [bench(name), *map(str, arguments)]
+    return json.loads(subprocess.check_output(command, timeout=seconds))
 
 
 def run_marl(*arguments: object) -> list[Any]:
