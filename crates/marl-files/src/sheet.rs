@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use csv::{Reader, ReaderBuilder, StringRecord};
+use memchr::memchr;
 
 use crate::number::{Decimal, Votes};
 use crate::text::looks_like_formula;
@@ -109,8 +110,8 @@ impl<'a> Sheet<'a> {
     /// Its rows as sheets of about `bytes` each, for threads to share. A sheet with quotes stays
     /// whole, since its line ends may lie within cells.
     pub fn pieces(&self, bytes: usize) -> Vec<Self> {
-        let bytes =
-            if self.text[self.body_start..].contains('"') { self.text.len() } else { bytes };
+        let has_quotes = memchr(b'"', &self.text.as_bytes()[self.body_start..]).is_some();
+        let bytes = if has_quotes { self.text.len() } else { bytes };
         let (mut pieces, mut body_start) = (Vec::new(), self.body_start);
         while pieces.is_empty() || body_start < self.text.len() {
             let least = self.text.ceil_char_boundary(body_start.saturating_add(bytes));

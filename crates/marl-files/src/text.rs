@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
+use memchr::memchr;
+
 use crate::{Error, read_bytes};
 
 /// A fault in a text, with its place where it has one.
@@ -73,7 +75,7 @@ pub fn printable(text: &str) -> String {
 pub fn read_text(path: &Path, megabytes: u64) -> Result<String, Error> {
     let bytes = read_bytes(path, megabytes)?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let fault = if is_malformed { text.find('\u{fffd}') } else { text.find('\0') };
+    let fault = if is_malformed { text.find('\u{fffd}') } else { memchr(0, text.as_bytes()) };
     if let Some(fault) = fault {
         let problem = "this is not UTF-8 text; save it as UTF-8 (in a spreadsheet, `CSV UTF-8`)";
         return Err(TextError::at(line_at(&text, fault), problem).in_file(path));
@@ -83,7 +85,7 @@ pub fn read_text(path: &Path, megabytes: u64) -> Result<String, Error> {
         Cow::Borrowed(text) if text.len() == bytes.len() => bytes,
         text => text.into_owned().into_bytes(),
     };
-    if bytes.contains(&b'\r') {
+    if memchr(b'\r', &bytes).is_some() {
         let mut before = 0;
         bytes.retain_mut(|byte| {
             let ends_a_pair = (std::mem::replace(&mut before, *byte), *byte) == (b'\r', b'\n');
