@@ -1,6 +1,6 @@
 //! The two sides of a product, and their layouts in memory.
 
-use std::ops::Range;
+use std::{array, ops::Range};
 
 use pulp::{Arch, Simd, WithSimd};
 use wide::f32x4;
@@ -117,21 +117,21 @@ pub(crate) fn transpose(matrix: &[f32], rows: usize, columns: usize) -> Buffer {
     let mut output = Buffer::uncleared(matrix.len());
     let target = &mut *output;
     let (whole_rows, whole_columns) = (rows - rows % 4, columns - columns % 4);
-    // Bands of rows fill whole cache lines of the output.
-    for band in (0..whole_rows).step_by(16) {
-        let band_rows = (whole_rows - band).min(16);
-        let sources = &matrix[band * columns..][..band_rows * columns];
-        for column in (0..whole_columns).step_by(4) {
-            let mut lines = target[column * rows..].chunks_exact_mut(rows);
-            let mut lines =
-                [(); 4].map(|()| lines.next().unwrap_or_default()[band..].as_chunks_mut::<4>().0);
-            for (block, source) in sources.chunks_exact(4 * columns).enumerate() {
-                let read = |row: usize| {
-                    f32x4::from_array(source[row * columns + column..].as_chunks().0[0])
-                };
-                let turned = f32x4::transpose([read(0), read(1), read(2), read(3)]);
-                for (line, values) in lines.iter_mut().zip(turned) {
-                    line[block] = values.to_array();
+    // A tile of 16 by 16 uses up whole cache lines on both sides.
+    for top in (0..whole_rows).step_by(16) {
+        let band = &matrix[top * columns..whole_rows.min(top + 16) * columns];
+        for left in (0..whole_columns).step_by(16) {
+            let right = whole_columns.min(left + 16);
+            for (block, source) in band.chunks_exact(4 * columns).enumerate() {
+                let sources: [_; 4] =
+                    array::from_fn(|row| source[row * columns..][left..right].as_chunks::<4>().0);
+                let targets = target[left * rows..right * rows].chunks_exact_mut(4 * rows);
+                for (index, lines) in targets.enumerate() {
+                    let turned = f32x4::transpose(sources.map(|row| f32x4::from_array(row[index])));
+                    for (line, values) in turned.into_iter().enumerate() {
+                        lines[line * rows + top + 4 * block..][..4]
+                            .copy_from_slice(&values.to_array());
+                    }
                 }
             }
         }
