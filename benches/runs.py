@@ -86,7 +86,9 @@ def peak_megabytes(task: str, steps: int, changes: list[str]) -> float:
 
 
 def memory() -> None:
-    print("\n### Memory\n\n| Peak of `marl train`, replay full | Short | Ten times as long |")
+    print(
+        "\n### Memory\n\n| Peak of `marl train`, with a small replay | Short | Ten times as long |"
+    )
     print("|---|---|---|")
     for task, steps, changes in [
         ("intercept", 20_000, ["learner.replay=50000"]),

@@ -95,7 +95,8 @@ def print_rows(title: str, our_times: list[float], times: Mapping[str, list[floa
         ratios = [their / our for their, our in zip(theirs, our_times, strict=False)]
         digits = int(median(ratios) < 20)
         middle, low, high = (f"{pick(ratios):,.{digits}f}" for pick in (median, min, max))
-        print(f"{start} {name} {duration(median(theirs))} | {middle}x ({low}-{high}) |", flush=True)
+        spread = f" ({low}-{high})" * (len(ratios) > 1)
+        print(f"{start} {name} {duration(median(theirs))} | {middle}x{spread} |", flush=True)
         start = "| | |"
     if not times:
         print(f"{start} none | |", flush=True)

@@ -7,7 +7,8 @@ use marl_core::{Result, Task, evaluation::evaluate};
 
 fn play(input: &[u8]) -> Result<()> {
     let (map, trips) = marl_fuzz::two_files(input);
-    let mut changes = Overrides::default().with("max_steps", 3).with("map", map.path().to_str().unwrap());
+    let mut changes =
+        Overrides::default().with("max_steps", 3).with("map", map.path().to_str().unwrap());
     if let Some(trips) = &trips {
         changes = changes.with("trips", trips.path().to_str().unwrap());
     }

@@ -16,7 +16,9 @@ fn open<P: StoredPolicy>(bytes: &[u8]) {
 
 fn predict(forest: &Forest) {
     let column = |attribute: &random_forest_intent::Attribute| match &attribute.labels {
-        Some(labels) => Column::nominal(&attribute.name, [labels.first().map_or("", String::as_str), "new"]),
+        Some(labels) => {
+            Column::nominal(&attribute.name, [labels.first().map_or("", String::as_str), "new"])
+        }
         None => Column::numeric(&attribute.name, [1.0, f64::NAN]),
     };
     let table = Table::new(forest.attributes().iter().map(column).collect());
@@ -34,9 +36,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     open::<Crew>(&bytes);
     open::<Agent>(&bytes);
     open::<Solver>(&bytes);
-    if let Some(changes) = str::from_utf8(input).ok().and_then(|text| Overrides::parse(text, "").ok()) {
+    if let Some(changes) =
+        str::from_utf8(input).ok().and_then(|text| Overrides::parse(text, "").ok())
+    {
         // A map's path would have it read other files.
-        let changes = changes.filtered(|key| !key.starts_with("game.map") && !key.starts_with("game.trips"));
+        let changes =
+            changes.filtered(|key| !key.starts_with("game.map") && !key.starts_with("game.trips"));
         drop(Settings::<Hdmadrl>::default().with(&changes));
     }
 });

@@ -11,7 +11,8 @@ fn learn_and_predict(input: &[u8]) -> Result<()> {
 
     let file = TableFile::open(second.as_ref().unwrap_or(&first).path())?;
     let predictions = forest.predict(&file.table_for(forest.attributes())?.0)?;
-    file.write_predictions(&predictions, std::io::sink()).expect("every row has a prediction");
+    file.write_predictions(forest.attributes(), &predictions, std::io::sink())
+        .expect("every row has a prediction");
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! CSV as spreadsheets save it.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use csv::{Reader, ReaderBuilder, StringRecord};
@@ -165,10 +166,22 @@ impl<'a> Row<'a> {
         match (self.sheet.separator, cell.contains(','), self.sheet.usual_mark) {
             (b',', false, _) | (_, _, Some(Decimal::Point)) => Ok(point),
             (b';', true, _) | (_, _, Some(Decimal::Comma)) => Ok(comma),
+            (_, true, None) if cell.contains(['$', '£']) => Ok(point),
             (b'\t' | b'|', false, None) => Ok(point),
             _ => Err(self.error(column, format!(
                 "the mark in {} may be for decimals or for thousands; save the numbers without grouping, or with another \
                  number of decimals than three", quoted(cell)))),
+        }
+    }
+
+    /// A cell, respelled with a decimal point if it is a number that is read with a decimal comma.
+    pub fn with_point(&self, column: usize) -> Cow<'a, str> {
+        let cell = self.cell(column);
+        match self.try_number(column) {
+            Ok(Some(number)) if Decimal::Point.parse(cell) != Some(number) => {
+                cell.replace('.', "").replace(',', ".").into()
+            }
+            _ => cell.into(),
         }
     }
 

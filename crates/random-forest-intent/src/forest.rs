@@ -121,7 +121,7 @@ impl Forest {
 
     /// One tree, by its number, down to `max_depth` tests.
     pub fn tree(&self, number: usize, max_depth: Option<usize>) -> Result<Drawing> {
-        within("tree", number, self.0.first..=self.trees().end - 1)?;
+        within("the tree's index", number, self.0.first..=self.trees().end - 1)?;
         Ok(Drawing::new(&self.0.trees[number - self.0.first], &self.0.schema, max_depth))
     }
 

@@ -26,6 +26,7 @@ fn predicted(training: &str, asked: &str) -> String {
         (Forest::grow(&dataset(training), &settings).unwrap(), file(asked), Vec::new());
     asked
         .write_predictions(
+            forest.attributes(),
             &forest.predict(&asked.table_for(forest.attributes()).unwrap().0).unwrap(),
             &mut output,
         )
@@ -71,6 +72,33 @@ fn declared_labels_keep_their_order_and_their_quotes_meaning() {
         predicted(&three, "x\nq"),
         "x,prediction,probability_a,\"probability_oak, red\",probability_c\nq,\"oak, red\",0,1,0\n"
     );
+}
+
+#[test]
+fn numbers_mean_the_same_beside_their_predictions() {
+    let training = "pay;years;c\n900;0,5;low\n27.412;3,5;high";
+    let output = predicted(training, "host;Pay;years\n192.168.100.200;27.412;3,5\nlocal;900;0,125");
+    assert_eq!(
+        Vec::from_iter(output.lines().skip(1)),
+        ["192.168.100.200,27412,3.5,high,1,0", "local,900,0.125,low,0,1"]
+    );
+}
+
+#[test]
+fn a_comma_in_dollars_groups_thousands() {
+    assert_same(&dataset("pay,c\n\"$27,412\",a\n$900,b"), &dataset("pay,c\n27412,a\n900,b"));
+}
+
+#[test]
+fn a_note_in_the_margin_is_not_the_class() {
+    let file = file("a,c,\n0,x,\n1,y,\n2,x,check");
+    let error = file.dataset(&Roles::default()).unwrap_err().to_string();
+    assert!(
+        error.contains("line 1, column `column 3`: this last column has no heading"),
+        "{error}"
+    );
+    let roles = Roles { ignore: vec!["column 3".into()], ..Roles::default() };
+    assert_eq!(file.dataset(&roles).unwrap().0.classes(), ["x", "y"]);
 }
 
 #[test]

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use marl_files::{TextError, as_text, read_text};
 
+use crate::names::Names;
 use crate::{Attribute, Dataset, Error, Forest, Predictions, Result, Table};
 use columns::Columns;
 pub use roles::Roles;
@@ -37,7 +38,7 @@ const MOST_MEGABYTES: u64 = 4000;
 ///
 /// let forest = Forest::grow(&data, &Settings::default())?;
 /// let (table, _) = file.table_for(forest.attributes())?;
-/// file.write_predictions(&forest.predict(&table)?, std::io::stdout())?;
+/// file.write_predictions(forest.attributes(), &forest.predict(&table)?, std::io::stdout())?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -84,8 +85,10 @@ impl TableFile {
 
     /// Writes every row and column as CSV, then `prediction`, and `probability_LABEL` for each class.
     /// A new column whose name is taken gets `_2`. Text that a spreadsheet would run starts with `'`.
+    /// Numbers among `attributes` get a decimal point, so that between commas they mean the same.
     pub fn write_predictions(
         &self,
+        attributes: &[Attribute],
         predictions: &Predictions,
         output: impl Write,
     ) -> io::Result<()> {
@@ -117,6 +120,11 @@ impl TableFile {
             )
             .map_err(failure)?;
 
+            let (names, mut is_numeric) = (Names::new(&source.names), vec![false; own.len()]);
+            let numeric = attributes.iter().filter(|attribute| attribute.labels.is_none());
+            for column in numeric.filter_map(|attribute| names.find(&attribute.name)) {
+                is_numeric[column] = true;
+            }
             let mut answers = predictions.labels().zip(predictions.probabilities());
             source.for_each_row(|row| {
                 let (label, chances) = answers
@@ -125,14 +133,13 @@ impl TableFile {
                 let chances = chances.iter().map(|&chance| {
                     if chance == 0.0 { "0".into() } else { Cow::from(chance.to_string()) }
                 });
-                let mut cells = own
-                    .clone()
-                    .map(|column| row.text(column))
-                    .chain([label])
-                    .map(as_text)
-                    .chain(chances);
+                let cell = |column: usize| match is_numeric[column] {
+                    true => row.with_point(column),
+                    false => row.text(column).into(),
+                };
+                let mut cells = own.clone().map(cell).chain([label.into()]).chain(chances);
                 cells
-                    .try_for_each(|cell| csv.write_field(cell.as_bytes()))
+                    .try_for_each(|cell| csv.write_field(as_text(&cell).as_bytes()))
                     .and_then(|()| csv.write_record(None::<&[u8]>))
                     .map_err(failure)
             })?;

@@ -13,6 +13,8 @@ use crate::{Attribute, Column, Dataset};
 
 const NO_HEADER: &str =
     "this first row looks like data; add a header above it, or if it is one, name the class";
+const MARGIN: &str =
+    "this last column has no heading and is mostly blank; ignore it, or name the class";
 
 /// Which of a file's columns are what, by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -70,6 +72,11 @@ impl Roles {
         let mut class_column = columns.pop().expect("the class was asked for");
         if class_column.len() == 0 {
             return Err(source.header_error("there are no rows below this line".into()));
+        }
+        let is_margin =
+            source.heading(class).is_empty() && 2 * class_column.missing() > class_column.len();
+        if is_margin && self.class.is_none() {
+            return Err(source.header_error(MARGIN.into()).in_column(&class_column.name));
         }
         if !matches!(source.declared[class], Declared::Nominal(_)) {
             self.check_class(source, &mut class_column, nominal.contains(&class))?;

@@ -1,5 +1,6 @@
 //! The rows of a CSV or an ARFF file, behind one face.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use marl_files::{Row, Sheet, TextError};
@@ -35,6 +36,11 @@ pub(super) trait Record {
     /// The cell's finite number, if it is one.
     fn number(&self, column: usize) -> Result<Option<f64>>;
 
+    /// The text of a number, with a point as its decimal mark.
+    fn with_point(&self, column: usize) -> Cow<'_, str> {
+        self.text(column).into()
+    }
+
     fn weight(&self) -> f64 {
         1.0
     }
@@ -53,6 +59,10 @@ impl Record for Row<'_> {
 
     fn number(&self, column: usize) -> Result<Option<f64>> {
         Ok(self.try_number(column)?.or_else(|| iso_date(self.cell(column))))
+    }
+
+    fn with_point(&self, column: usize) -> Cow<'_, str> {
+        Row::with_point(self, column)
     }
 
     fn error(&self, column: usize, problem: String) -> TextError {

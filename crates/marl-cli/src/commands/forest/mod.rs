@@ -25,8 +25,8 @@ pub fn run(command: &Command) -> Result<()> {
         Command::Predict { model, file } => {
             let (forest, file) = (load(model)?, TableFile::open(file)?);
             let table = noted(file.table_for(forest.attributes())?);
-            Ok(file
-                .write_predictions(&forest.predict(&table)?, BufWriter::new(io::stdout().lock()))?)
+            let output = BufWriter::new(io::stdout().lock());
+            Ok(file.write_predictions(forest.attributes(), &forest.predict(&table)?, output)?)
         }
         Command::Eval { model, file, json } => {
             let forest = load(model)?;
