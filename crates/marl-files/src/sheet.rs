@@ -177,6 +177,9 @@ impl<'a> Row<'a> {
     /// A cell, respelled with a decimal point if it is a number that is read with a decimal comma.
     pub fn with_point(&self, column: usize) -> Cow<'a, str> {
         let cell = self.cell(column);
+        if self.sheet.marks[column] == Some(Decimal::Point) || !cell.contains(['.', ',']) {
+            return cell.into();
+        }
         match self.try_number(column) {
             Ok(Some(number)) if Decimal::Point.parse(cell) != Some(number) => {
                 cell.replace('.', "").replace(',', ".").into()

@@ -130,16 +130,17 @@ impl TableFile {
                 let (label, chances) = answers
                     .next()
                     .ok_or_else(|| TextError::new("there are more rows than predictions"))?;
-                let chances = chances.iter().map(|&chance| {
+                let mut chances = chances.iter().map(|&chance| {
                     if chance == 0.0 { "0".into() } else { Cow::from(chance.to_string()) }
                 });
                 let cell = |column: usize| match is_numeric[column] {
                     true => row.with_point(column),
                     false => row.text(column).into(),
                 };
-                let mut cells = own.clone().map(cell).chain([label.into()]).chain(chances);
-                cells
-                    .try_for_each(|cell| csv.write_field(as_text(&cell).as_bytes()))
+                let mut texts = own.clone().map(cell).chain([label.into()]);
+                texts
+                    .try_for_each(|text| csv.write_field(as_text(&text).as_bytes()))
+                    .and_then(|()| chances.try_for_each(|text| csv.write_field(text.as_bytes())))
                     .and_then(|()| csv.write_record(None::<&[u8]>))
                     .map_err(failure)
             })?;
