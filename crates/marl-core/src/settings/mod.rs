@@ -11,6 +11,7 @@
 //! # Ok::<(), marl_core::Error>(())
 //! ```
 
+mod count;
 mod overrides;
 
 use std::fmt::{Debug, Display};
@@ -19,6 +20,7 @@ use std::ops::{Bound, RangeBounds};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Error, Result};
+pub use count::parse_count;
 pub use overrides::{Overrides, list};
 
 /// The `format` of the settings files that runs save.
