@@ -2,6 +2,7 @@
 
 mod atomic;
 mod bytes;
+mod dialect;
 mod error;
 pub mod floats;
 mod format;
@@ -11,8 +12,9 @@ mod text;
 
 pub use atomic::{check_output, check_output_apart, is_unfinished, write, write_with};
 pub use bytes::read_bytes;
+pub use dialect::{Decimal, Dialect, Encoding, Separator};
 pub use error::{DecodeError, Error};
 pub use format::Format;
 pub use number::any_number;
-pub use sheet::{Row, Sheet};
-pub use text::{TextError, as_text, line_at, lines, printable, quoted, read_text};
+pub use sheet::{Entry, Row, Sheet};
+pub use text::{TextError, as_text, line_at, lines, printable, quoted, read_text, read_text_as};

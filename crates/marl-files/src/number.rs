@@ -1,11 +1,6 @@
 //! Numbers as spreadsheets write them in different countries.
 
-/// The mark between a number's whole part and its fraction. The other one may group thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Decimal {
-    Point,
-    Comma,
-}
+use crate::Decimal;
 
 /// The number that a cell spells with either mark, the point first.
 pub fn any_number(cell: &str) -> Option<f64> {
@@ -14,38 +9,45 @@ pub fn any_number(cell: &str) -> Option<f64> {
 
 /// How many cells need each mark. `1,234` fits both, and so decides nothing.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Votes([usize; 2]);
+pub(crate) struct Votes {
+    points: usize,
+    commas: usize,
+    /// Cells with a mark that are no number either way, such as dates and network addresses.
+    others: usize,
+}
 
 impl Votes {
     pub fn count(&mut self, cell: &str) {
         if cell.contains(['.', ',']) {
-            let [point, comma] =
-                [Decimal::Point, Decimal::Comma].map(|mark| mark.parse(cell).is_some());
-            self.0 = [
-                self.0[0] + usize::from(point && !comma),
-                self.0[1] + usize::from(comma && !point),
-            ];
+            match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
+                (Some(_), None) => self.points += 1,
+                (None, Some(_)) => self.commas += 1,
+                (None, None) => self.others += 1,
+                (Some(_), Some(_)) => {}
+            }
         }
     }
 
     pub fn winner(self) -> Option<Decimal> {
-        let [points, commas] = self.0;
-        (points + commas > 0).then_some(if commas > points {
-            Decimal::Comma
-        } else {
-            Decimal::Point
-        })
+        let mark = if self.commas > self.points { Decimal::Comma } else { Decimal::Point };
+        (self.points + self.commas > 0).then_some(mark)
     }
 
-    pub fn sum(all: &[Self]) -> Self {
-        Self([0, 1].map(|mark| all.iter().map(|votes| votes.0[mark]).sum()))
+    /// The votes of all columns but those of text, in which a cell may look like a number by chance.
+    pub fn sum(columns: &[Self]) -> Self {
+        let numeric = columns.iter().filter(|votes| votes.points + votes.commas >= votes.others);
+        Self {
+            points: numeric.clone().map(|votes| votes.points).sum(),
+            commas: numeric.map(|votes| votes.commas).sum(),
+            others: 0,
+        }
     }
 }
 
 impl Decimal {
     /// The finite number that `cell` spells.
     #[inline]
-    pub fn parse(self, cell: &str) -> Option<f64> {
+    pub(crate) fn parse(self, cell: &str) -> Option<f64> {
         let plain = if self == Self::Point { fast_float2::parse(cell).ok() } else { None };
         plain.or_else(|| self.parse_formatted(cell)).filter(|number: &f64| number.is_finite())
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use memchr::memchr;
 
-use crate::{Error, read_bytes};
+use crate::{Encoding, Error, read_bytes};
 
 /// A fault in a text, with its place where it has one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -73,11 +73,22 @@ pub fn printable(text: &str) -> String {
 /// Reads UTF-8, or what a byte-order mark declares, of at most `megabytes`. Every line of the
 /// result ends in `\n`.
 pub fn read_text(path: &Path, megabytes: u64) -> Result<String, Error> {
+    decode(path, megabytes, Encoding::default(), "save it as UTF-8")
+}
+
+/// Like [`read_text`], for a file whose encoding the user can state. A byte-order mark overrides it.
+pub fn read_text_as(path: &Path, megabytes: u64, encoding: Encoding) -> Result<String, Error> {
+    let advice = "save it as UTF-8 (in a spreadsheet, `CSV UTF-8`), or state its encoding, such as \
+                  `--encoding windows-1252`";
+    decode(path, megabytes, encoding, advice)
+}
+
+fn decode(path: &Path, megabytes: u64, encoding: Encoding, advice: &str) -> Result<String, Error> {
     let bytes = read_bytes(path, megabytes)?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let (text, _, is_malformed) = encoding.0.decode(&bytes);
     let fault = if is_malformed { text.find('\u{fffd}') } else { memchr(0, text.as_bytes()) };
     if let Some(fault) = fault {
-        let problem = "this is not UTF-8 text; save it as UTF-8 (in a spreadsheet, `CSV UTF-8`)";
+        let problem = format!("this is not {encoding} text; {advice}");
         return Err(TextError::at(line_at(&text, fault), problem).in_file(path));
     }
     // A large table is worth not holding twice.

@@ -1,6 +1,8 @@
 //! CSV as people save it.
 
-use marl_files::{Sheet, TextError, as_text, read_text};
+use marl_files::{
+    Decimal, Dialect, Entry, Separator, Sheet, TextError, as_text, read_text, read_text_as,
+};
 
 fn read(bytes: &[u8]) -> Result<Vec<(String, f64)>, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -99,5 +101,94 @@ fn pieces_hold_the_rows_of_the_whole_with_their_lines() {
         let sheet = Sheet::parse(text).unwrap();
         assert_eq!(sheet.pieces(1).len(), count);
         assert_eq!(rows(&sheet.pieces(1)), rows(&[sheet]));
+    }
+}
+
+/// The header and each row, with `/` between the cells.
+fn cells(text: &str, dialect: Dialect) -> Result<Vec<String>, TextError> {
+    let sheet = Sheet::parse_as(text, dialect)?;
+    let mut lines = vec![sheet.header().join("/")];
+    sheet.for_each_entry(|entry| {
+        lines.push(match entry {
+            Entry::Row(row) => {
+                Vec::from_iter((0..sheet.header().len()).map(|column| row.cell(column))).join("/")
+            }
+            Entry::BlankRow => "blank".into(),
+            Entry::EmptyLine => "empty".into(),
+        });
+        Ok(())
+    })?;
+    Ok(lines)
+}
+
+fn separated_by(name: &str) -> Dialect {
+    Dialect { separator: Some(name.parse().unwrap()), ..Dialect::default() }
+}
+
+#[test]
+fn a_stated_separator_is_the_only_one() {
+    let blanks = "  a \t b\n1,5   \"x \"\"y\"\"\"\n\n\"\" 5\"\n";
+    assert_eq!(
+        cells(blanks, separated_by("blanks")).unwrap(),
+        ["a/b", "1,5/x \"y\"", "empty", "/5\""]
+    );
+    assert_eq!(cells("a,b:c\n1,2:3", separated_by(":")).unwrap(), ["a,b/c", "1,2/3"]);
+    assert!(["", "ab", "x", "\"", "é"].iter().all(|name| name.parse::<Separator>().is_err()));
+
+    let error = cells("a b,c\n1,5 2,5\n3 4,5\n5 6,5", Dialect::default()).unwrap_err();
+    assert!(error.problem.ends_with("is not `,`, state it with `--separator`"), "{error}");
+}
+
+#[test]
+fn a_stated_decimal_mark_settles_what_the_file_leaves_open() {
+    let number = |decimal| {
+        let sheet = Sheet::parse_as("a;b\n1.200;x", Dialect { decimal, ..Dialect::default() })?;
+        let mut number = 0.0;
+        sheet.for_each_row(|row| row.number(0).map(|read| number = read)).map(|()| number)
+    };
+    assert_eq!(number(Some(Decimal::Point)), Ok(1.2));
+    assert_eq!(number(Some(Decimal::Comma)), Ok(1200.0));
+    assert!(number(None).unwrap_err().problem.contains("`--decimal comma`"));
+}
+
+#[test]
+fn without_a_header_no_row_is_lost_as_a_title() {
+    let dialect = Dialect { has_header: false, ..Dialect::default() };
+    assert_eq!(cells("1,,\n2,3,x\n4,5,y", dialect).unwrap(), ["//", "1//", "2/3/x", "4/5/y"]);
+}
+
+#[test]
+fn a_stated_encoding_is_decoded_and_a_refusal_names_the_flag() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, b"caf\xe9 \x80\r\n").unwrap();
+    let read = |name: &str| read_text_as(file.path(), 1, name.parse().unwrap());
+    assert_eq!(read("Windows-1252").unwrap(), "café €\n");
+    assert!(read("utf-8").unwrap_err().to_string().contains("`--encoding windows-1252`"));
+}
+
+#[test]
+fn a_header_may_skip_the_row_names_as_r_writes_it() {
+    let read = |text| cells(text, Dialect::default());
+    assert_eq!(read("\"a\",\"b\"\n\"p\",3,4\n\"q\",5,6").unwrap(), ["/a/b", "p/3/4", "q/5/6"]);
+    assert_eq!(read("a\tb\n1\t3\t4\n2\t5\t6").unwrap(), ["/a/b", "1/3/4", "2/5/6"]);
+    assert_eq!(read("Trees, by size\na,b,c\np,3,4\nq,5,6").unwrap()[0], "a/b/c");
+    assert_eq!(read("a,b\n1,3,\n2,5,").unwrap()[0], "a/b");
+    assert!(read("name,x,y\np,1,2,3\nq,4,5,6").is_err());
+}
+
+#[test]
+fn a_copy_learns_of_blank_rows_and_of_the_marks_to_write() {
+    let lines = cells("a,b\n,\n1,2\n\n \n3,4\n,\n\n", Dialect::default()).unwrap();
+    assert_eq!(lines, ["a/b", "blank", "1/2", "empty", "empty", "3/4", "blank"]);
+    for (text, separator, decimal) in [
+        ("a;b\n1;2", Separator::SEMICOLON, Decimal::Comma),
+        ("a;b\n1.5;2", Separator::SEMICOLON, Decimal::Point),
+        ("a\tb\n1,5\t2", Separator::TAB, Decimal::Comma),
+        ("a\n1.5", Separator::COMMA, Decimal::Point),
+        ("a\n1,5", Separator::SEMICOLON, Decimal::Comma),
+        ("a,b\n10.100.100.200,1\n10.0.0.1,2\n10.0.0.2,3", Separator::COMMA, Decimal::Point),
+    ] {
+        let sheet = Sheet::parse(text).unwrap();
+        assert_eq!((sheet.separator(), sheet.decimal()), (separator, decimal), "{text}");
     }
 }

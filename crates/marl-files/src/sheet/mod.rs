@@ -1,27 +1,28 @@
 //! CSV as spreadsheets save it.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
+mod layout;
+mod records;
 
-use csv::{Reader, ReaderBuilder, StringRecord};
+use std::borrow::Cow;
+
+use csv::StringRecord;
 use memchr::memchr;
 
-use crate::number::{Decimal, Votes};
-use crate::text::looks_like_formula;
-use crate::{TextError, line_at, quoted};
+use crate::number::Votes;
+use crate::{Decimal, Dialect, Separator, TextError, line_at, quoted};
+use layout::Header;
+use records::{Records, bare, used_width};
 
-/// Where several fit equally well, the last one wins: a comma may also be a decimal mark.
-const SEPARATORS: [u8; 4] = *b"|,;\t";
-const MOST_COLUMNS: usize = 100_000;
-/// The rows that decide the separator and the header.
-const SAMPLE_ROWS: usize = 40;
 /// The rows that decide the decimal marks.
 const VOTING_ROWS: usize = 2000;
+/// A single column is read with this separator, which leaves decimal commas whole.
+const LONE_COLUMN: Separator = Separator::SEMICOLON;
 
 /// A table under a header.
 ///
 /// It works out the separator (comma, semicolon, tab or bar) and the decimal mark. It skips titles
-/// above the header, empty rows, empty columns on the right, and blanks around a cell.
+/// above the header, empty rows, empty columns on the right, and blanks around a cell. A
+/// [`Dialect`] states what it should not work out.
 ///
 /// ```
 /// use marl_files::Sheet;
@@ -40,13 +41,15 @@ const VOTING_ROWS: usize = 2000;
 #[derive(Clone, Debug)]
 pub struct Sheet<'a> {
     text: &'a str,
-    separator: u8,
+    /// None was found or stated if there is a single column.
+    separator: Option<Separator>,
     /// The mark that each column's own cells need, and the one that the whole sheet's do.
     marks: Vec<Option<Decimal>>,
     usual_mark: Option<Decimal>,
     header: Vec<String>,
     header_start: usize,
     body_start: usize,
+    has_header: bool,
 }
 
 /// One row of a [`Sheet`], with a cell for each column.
@@ -57,31 +60,60 @@ pub struct Row<'a> {
     start: usize,
 }
 
+/// What stands below a [`Sheet`]'s header, for a copy that keeps each row in its place.
+#[derive(Clone, Copy, Debug)]
+pub enum Entry<'a> {
+    /// A row with something in it.
+    Row(Row<'a>),
+    /// A row whose cells are all blank, such as `,,`.
+    BlankRow,
+    /// A line without any cells.
+    EmptyLine,
+}
+
 impl<'a> Sheet<'a> {
     /// Finds the header in `text`, whose lines end in `\n`; see [`read_text`](crate::read_text).
     pub fn parse(text: &'a str) -> Result<Self, TextError> {
-        let separator = separator(text);
-        let rows = sample(text, separator);
-        let header = header(&rows).ok_or_else(|| TextError::new("this file is empty"))?;
-        let (names, [header_start, body_start]) = &rows[header];
-        let width = rows[header..].iter().map(|(record, _)| used_width(record)).max();
-        if width > Some(MOST_COLUMNS) {
-            return Err(TextError::new(format!("there are over {MOST_COLUMNS} columns")));
-        }
-        let names = names.iter().take(width.unwrap_or_default());
+        Self::parse_as(text, Dialect::default())
+    }
+
+    /// Like [`parse`](Self::parse), with what `dialect` states. Its encoding is for
+    /// [`read_text_as`](crate::read_text_as).
+    pub fn parse_as(text: &'a str, dialect: Dialect) -> Result<Self, TextError> {
+        let separator = dialect.separator.or_else(|| layout::separator(text));
+        let header = Header::find(text, separator.unwrap_or(LONE_COLUMN), dialect.has_header)?;
         let mut sheet = Self {
             text,
             separator,
-            marks: Vec::new(),
-            usual_mark: None,
-            header: names.map(|name| bare(name).to_owned()).collect(),
-            header_start: *header_start,
-            body_start: *body_start,
+            marks: vec![dialect.decimal; header.names.len()],
+            usual_mark: dialect.decimal,
+            header: header.names,
+            header_start: header.start,
+            body_start: header.body_start,
+            has_header: dialect.has_header,
         };
-        let votes = sheet.votes();
-        sheet.marks = votes.iter().map(|votes| votes.winner()).collect();
-        sheet.usual_mark = Votes::sum(&votes).winner();
+        if dialect.decimal.is_none() {
+            let votes = sheet.votes();
+            sheet.marks = votes.iter().map(|votes| votes.winner()).collect();
+            sheet.usual_mark = Votes::sum(&votes).winner();
+        }
         Ok(sheet)
+    }
+
+    /// Its separator. For a single column, one that suits its decimal mark.
+    pub fn separator(&self) -> Separator {
+        self.separator.unwrap_or(match self.decimal() {
+            Decimal::Point => Separator::COMMA,
+            Decimal::Comma => Separator::SEMICOLON,
+        })
+    }
+
+    /// The decimal mark of most of its numbers. If none shows one, that which suits its separator.
+    pub fn decimal(&self) -> Decimal {
+        self.usual_mark.unwrap_or(match self.separator {
+            Some(Separator::SEMICOLON) => Decimal::Comma,
+            _ => Decimal::Point,
+        })
     }
 
     /// The columns' names. One may be empty.
@@ -99,11 +131,29 @@ impl<'a> Sheet<'a> {
         &self,
         mut visit: impl FnMut(Row) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut records = Records::new(self.text, self.body_start, self.separator);
-        while let Some([start, end]) = records.advance() {
-            let row = Row { sheet: self, record: &records.record, start };
-            row.check_shape(&self.text[start..end])?;
-            visit(row)?;
+        let mut records = self.records();
+        while records.advance_to_filled() {
+            visit(self.row(&records)?)?;
+        }
+        Ok(())
+    }
+
+    /// Like [`for_each_row`](Self::for_each_row), and also visits the blank rows, and the empty
+    /// lines that come before any row.
+    pub fn for_each_entry<E: From<TextError>>(
+        &self,
+        mut visit: impl FnMut(Entry) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut records = self.records();
+        while let Some(empty_lines) = records.advance() {
+            (0..empty_lines).try_for_each(|_| visit(Entry::EmptyLine))?;
+            visit(if !records.is_blank() {
+                Entry::Row(self.row(&records)?)
+            } else if records.record.len() > 1 || records.source().contains('"') {
+                Entry::BlankRow
+            } else {
+                Entry::EmptyLine
+            })?;
         }
         Ok(())
     }
@@ -123,13 +173,22 @@ impl<'a> Sheet<'a> {
         pieces
     }
 
+    fn records(&self) -> Records<'a> {
+        Records::new(self.text, self.body_start, self.separator.unwrap_or(LONE_COLUMN))
+    }
+
+    fn row<'r>(&'r self, records: &'r Records) -> Result<Row<'r>, TextError> {
+        let row = Row { sheet: self, record: &records.record, start: records.start };
+        row.check_shape(records.source()).map(|()| row)
+    }
+
     fn votes(&self) -> Vec<Votes> {
-        let (mut votes, mut records) = (
-            vec![Votes::default(); self.header.len()],
-            Records::new(self.text, self.body_start, self.separator),
-        );
+        let mut votes = vec![Votes::default(); self.header.len()];
+        let mut records = self.records();
         for _ in 0..VOTING_ROWS {
-            let Some(_) = records.advance() else { break };
+            if !records.advance_to_filled() {
+                break;
+            }
             votes.iter_mut().zip(&records.record).for_each(|(votes, cell)| votes.count(bare(cell)));
         }
         votes
@@ -163,14 +222,20 @@ impl<'a> Row<'a> {
         let comma = cell.contains(['.', ',']).then(|| Decimal::Comma.parse(cell)).flatten();
         let (Some(_), Some(_)) = (point, comma) else { return Ok(point.or(comma)) };
         // Spreadsheets use semicolons where the comma marks decimals, and commas where it does not.
-        match (self.sheet.separator, cell.contains(','), self.sheet.usual_mark) {
-            (b',', false, _) | (_, _, Some(Decimal::Point)) => Ok(point),
-            (b';', true, _) | (_, _, Some(Decimal::Comma)) => Ok(comma),
+        let separator = self.sheet.separator.unwrap_or(LONE_COLUMN);
+        match (separator, cell.contains(','), self.sheet.usual_mark) {
+            (Separator::COMMA, false, _) | (_, _, Some(Decimal::Point)) => Ok(point),
+            (Separator::SEMICOLON, true, _) | (_, _, Some(Decimal::Comma)) => Ok(comma),
             (_, true, None) if cell.contains(['$', '£']) => Ok(point),
-            (b'\t' | b'|', false, None) => Ok(point),
-            _ => Err(self.error(column, format!(
-                "the mark in {} may be for decimals or for thousands; save the numbers without grouping, or with another \
-                 number of decimals than three", quoted(cell)))),
+            (_, false, None) if self.sheet.separator != Some(Separator::SEMICOLON) => Ok(point),
+            _ => {
+                let problem = format!(
+                    "the mark in {} may be for decimals or for thousands; state the decimal mark \
+                     with `--decimal point` or `--decimal comma`",
+                    quoted(cell)
+                );
+                Err(self.error(column, problem))
+            }
         }
     }
 
@@ -210,7 +275,7 @@ impl<'a> Row<'a> {
         let (width, cells) = (self.sheet.header.len(), self.record.len());
         if source.trim_end().contains('\n') {
             // An address may run over lines. A quote that is never closed, or holds rows, is astray.
-            let separator = char::from(self.sheet.separator);
+            let separator = char::from(self.sheet.separator().byte());
             let is_row = |line: &str| line.split(separator).count() >= width;
             let least = if source.matches('"').count() % 2 == 1 { 1 } else { 2 };
             let swallows =
@@ -222,101 +287,15 @@ impl<'a> Row<'a> {
         if cells == width || (cells > width && used_width(self.record) <= width) {
             return Ok(());
         }
-        let problem = format!("the header has {width} cells, but this row has {cells}");
+        let first = if self.sheet.has_header { "the header" } else { "the first row" };
+        let mut problem = format!("{first} has {width} cells, but this row has {cells}");
+        // If not even the first rows fit, the table as a whole may have been cut wrongly.
+        let above = &self.sheet.text[self.sheet.header_start..self.start];
+        if crate::lines(above).nth(1).is_none() {
+            let separator = quoted(&self.sheet.separator().to_string());
+            problem +=
+                &format!("; if the separator is not {separator}, state it with `--separator`");
+        }
         Err(self.error(cells.min(width), problem))
     }
-}
-
-/// The records of a text that are not blank.
-struct Records<'a> {
-    text: &'a str,
-    offset: usize,
-    reader: Reader<&'a [u8]>,
-    record: StringRecord,
-}
-
-impl<'a> Records<'a> {
-    fn new(text: &'a str, offset: usize, separator: u8) -> Self {
-        let mut builder = ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).delimiter(separator);
-        let reader = builder.from_reader(&text.as_bytes()[offset..]);
-        Self { text, offset, reader, record: StringRecord::new() }
-    }
-
-    /// Reads the next record, and returns where it starts and ends.
-    fn advance(&mut self) -> Option<[usize; 2]> {
-        loop {
-            let start = self.offset + self.reader.position().byte() as usize;
-            // Flexible reading of text in memory cannot fail.
-            self.reader.read_record(&mut self.record).ok().filter(|&is_read| is_read)?;
-            if !self.record.iter().all(is_blank) {
-                let end = self.offset + self.reader.position().byte() as usize;
-                return Some([end - self.text[start..end].trim_start_matches('\n').len(), end]);
-            }
-        }
-    }
-}
-
-type Sample = Vec<(StringRecord, [usize; 2])>;
-
-fn sample(text: &str, separator: u8) -> Sample {
-    let mut records = Records::new(text, 0, separator);
-    let rows = std::iter::from_fn(|| records.advance().map(|span| (records.record.clone(), span)));
-    rows.take(SAMPLE_ROWS).collect()
-}
-
-/// The one that cuts the most rows alike.
-fn separator(text: &str) -> u8 {
-    let regularity = |separator: u8| {
-        commonest(sample(text, separator).iter().map(|row| row.0.len()).filter(|&width| width > 1))
-            .1
-    };
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).take(SAMPLE_ROWS);
-    let is_one_column = lines.next().is_some_and(|first| !first.contains(','))
-        && lines.all(|line| Decimal::Comma.parse(line).is_some());
-    let best = SEPARATORS
-        .into_iter()
-        .max_by_key(|&separator| regularity(separator))
-        .filter(|&best| regularity(best) > 0);
-    best.filter(|&best| best != b',' || !is_one_column).unwrap_or(b';')
-}
-
-/// The first row that is no title: one that stops short of the table's last column, or is mostly blank.
-fn header(rows: &Sample) -> Option<usize> {
-    let usual = commonest(rows.iter().map(|row| used_width(&row.0))).0;
-    let is_title = |record: &StringRecord| {
-        let filled = record.iter().filter(|cell| !is_blank(cell)).count();
-        let stops_short = used_width(record) < usual && filled < (usual - 1).max(3);
-        stops_short || (2 * filled <= usual && !is_blank(&record[0]))
-    };
-    rows.iter().position(|row| !is_title(&row.0)).or((!rows.is_empty()).then_some(0))
-}
-
-/// The commonest of some widths, the largest if several are; and how often it comes.
-fn commonest(widths: impl Iterator<Item = usize>) -> (usize, usize) {
-    let mut counts = HashMap::new();
-    widths.for_each(|width| *counts.entry(width).or_default() += 1);
-    counts.into_iter().max_by_key(|&(width, count)| (count, width)).unwrap_or_default()
-}
-
-/// Without blanks, quotes that follow a blank, or the mark that [`as_text`](crate::as_text) adds.
-#[inline]
-fn bare(cell: &str) -> &str {
-    if let [b'('..=b'~', .., b'!'..=b'~'] | [b'('..=b'~'] = cell.as_bytes() {
-        return cell;
-    }
-    let trimmed = cell.trim();
-    match trimmed.as_bytes().first() {
-        Some(b'"') if cell.starts_with(' ') => trimmed[1..].strip_suffix('"').unwrap_or(trimmed),
-        Some(b'\'') if looks_like_formula(&trimmed[1..]) => &trimmed[1..],
-        _ => trimmed,
-    }
-}
-
-fn used_width(record: &StringRecord) -> usize {
-    (0..record.len()).rfind(|&column| !is_blank(&record[column])).map_or(0, |last| last + 1)
-}
-
-fn is_blank(cell: &str) -> bool {
-    cell.trim().is_empty()
 }
