@@ -96,3 +96,18 @@ fn illegal_actions_and_missing_policies_are_named() {
     );
     assert_eq!(error(&[&Random]), "2 teams need as many policies, not 1");
 }
+
+#[test]
+fn a_long_evaluation_plays_every_episode_once() {
+    let episodes = 40_001;
+    let draws = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let seen = draws.clone();
+    let watching = Script::new(move |game: &Naming, actions| {
+        (0..3).for_each(|agent| actions.set_discrete(agent, 1));
+        seen.lock().unwrap().extend((game.step == 1).then_some(game.draw.to_bits()));
+    });
+    let summary = evaluate(&Naming::default(), &[&watching, &Random], episodes, 0).unwrap();
+    let draws = draws.lock().unwrap();
+    let distinct = std::collections::HashSet::<_>::from_iter(draws.iter());
+    assert_eq!([summary.episodes, draws.len(), distinct.len()], [episodes; 3]);
+}

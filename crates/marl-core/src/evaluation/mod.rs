@@ -15,10 +15,14 @@ use crate::scene::Scene;
 use crate::settings::within;
 use crate::worlds::{self, World};
 use crate::{Contender, Error, Game, Policy, Result, Task};
+pub(crate) use summary::Moments;
+pub(crate) use summary::Tally;
 pub use summary::{Estimate, Evaluation, Label, Summary};
 
 /// Enough worlds for a network to work on whole matrices, and few enough to share out evenly.
 const WORLDS_PER_BATCH: usize = 16;
+/// The scores of this many episodes wait in memory at a time.
+const EPISODES_PER_WAVE: usize = 1024 * WORLDS_PER_BATCH;
 const MOST_EPISODES: usize = 10_000_000;
 const LONGEST_EPISODE: u64 = 1_000_000;
 const LONGEST_RECORDING: usize = 10_000;
@@ -43,11 +47,18 @@ pub(crate) fn evaluate_from<G: Game>(
     seed: Seed,
 ) -> Result<Summary> {
     within("episodes", episodes, 1..=MOST_EPISODES)?;
-    let batches = (0..episodes).into_par_iter().step_by(WORLDS_PER_BATCH).map(|first| {
-        let batch = first..episodes.min(first + WORLDS_PER_BATCH);
-        play(game, policies, batch, seed, |_| Ok(()))
-    });
-    Summary::new(&batches.collect::<Result<Vec<_>>>()?.concat())
+    let mut tally = Tally::default();
+    for start in (0..episodes).step_by(EPISODES_PER_WAVE) {
+        let end = episodes.min(start + EPISODES_PER_WAVE);
+        let batches = (start..end).into_par_iter().step_by(WORLDS_PER_BATCH).map(|first| {
+            play(game, policies, first..end.min(first + WORLDS_PER_BATCH), seed, |_| Ok(()))
+        });
+        // Adding in the episodes' order keeps every sum the same on any number of threads.
+        for scores in batches.collect::<Result<Vec<_>>>()?.iter().flatten() {
+            tally.add(scores)?;
+        }
+    }
+    Ok(tally.summary())
 }
 
 /// Evaluates each contender on the same episodes of `task`, in a `scenario` or as it is.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use distrs::StudentsT;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -26,27 +27,97 @@ impl Estimate {
         Self { value, interval: [f64::NAN; 2] }
     }
 
+    /// The mean of `values`, with Student's t interval.
+    pub fn of_mean(values: &[f64]) -> Self {
+        let mut moments = Moments::default();
+        values.iter().for_each(|&value| moments.add(value));
+        moments.as_mean()
+    }
+}
+
+/// What a mean and its interval need of any number of values.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Moments {
+    count: f64,
+    sum: f64,
+    /// The sum of the squared distances from the mean.
+    squares: f64,
+}
+
+impl Moments {
+    /// Welford's update, which stays accurate where the values are large and alike.
+    pub fn add(&mut self, value: f64) {
+        if self.count > 0.0 {
+            self.squares += (value - self.mean()).powi(2) * self.count / (self.count + 1.0);
+        }
+        self.count += 1.0;
+        self.sum += value;
+    }
+
+    fn mean(&self) -> f64 {
+        self.sum / self.count
+    }
+
+    /// Half the width of Student's t interval, if `count` values count toward the mean.
+    pub fn margin(&self, count: f64) -> f64 {
+        if count < 2.0 {
+            return f64::NAN;
+        }
+        let standard_error = (self.squares / (count * (count - 1.0))).sqrt();
+        StudentsT::ppf(0.975, count - 1.0) * standard_error
+    }
+
+    fn as_mean(&self) -> Estimate {
+        let value = self.mean();
+        let margin = self.margin(self.count);
+        Estimate { value, interval: [value - margin, value + margin] }
+    }
+
     /// Wilson's interval, which stays honest at 0% and 100%.
-    fn of_rate(values: &[f64]) -> Self {
-        let (n, value) = (values.len() as f64, mean(values));
+    fn as_rate(&self) -> Estimate {
+        let (n, value) = (self.count, self.mean());
         let shrink = 1.0 + Z * Z / n;
         let centre = (value + Z * Z / (2.0 * n)) / shrink;
         let half = Z * (value * (1.0 - value) / n + Z * Z / (4.0 * n * n)).sqrt() / shrink;
         let interval = [(centre - half).clamp(0.0, value), (centre + half).clamp(value, 1.0)];
-        Self { value, interval }
-    }
-
-    /// The mean of `values`, with the normal approximation's interval.
-    pub fn of_mean(values: &[f64]) -> Self {
-        let (n, value) = (values.len() as f64, mean(values));
-        let variance = values.iter().map(|x| (x - value).powi(2)).sum::<f64>() / (n - 1.0);
-        let half = Z * (variance / n).sqrt();
-        Self { value, interval: [value - half, value + half] }
+        Estimate { value, interval }
     }
 }
 
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
+/// A [`Summary`] in the making, whose memory does not grow with the episodes.
+#[derive(Default)]
+pub(crate) struct Tally {
+    episodes: usize,
+    /// The first episode's scores, each with the values of all episodes.
+    columns: Vec<(Score, Moments)>,
+}
+
+impl Tally {
+    pub fn add(&mut self, scores: &[Score]) -> Result<()> {
+        if self.episodes == 0 {
+            self.columns = scores.iter().map(|&score| (score, Moments::default())).collect();
+        }
+        let names = self.columns.iter().map(|(first, _)| first.name);
+        if !scores.iter().map(|score| score.name).eq(names) {
+            return Err(Error::Game("its scores differ in name between episodes".into()));
+        }
+        for (Score { name, value, .. }, (_, moments)) in scores.iter().zip(&mut self.columns) {
+            if !value.is_finite() {
+                return Err(Error::Game(format!("its score `{name}` is {value}")));
+            }
+            moments.add(*value);
+        }
+        self.episodes += 1;
+        Ok(())
+    }
+
+    pub fn summary(&self) -> Summary {
+        let metrics = self.columns.iter().map(|(score, moments)| {
+            let estimate = if score.is_rate { moments.as_rate() } else { moments.as_mean() };
+            (score.name.to_owned(), estimate)
+        });
+        Summary { episodes: self.episodes, metrics: metrics.collect() }
+    }
 }
 
 /// What some episodes came to.
@@ -59,24 +130,6 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(crate) fn new(episodes: &[Vec<Score>]) -> Result<Self> {
-        let first = &episodes[0];
-        for scores in episodes {
-            if !scores.iter().map(|score| score.name).eq(first.iter().map(|score| score.name)) {
-                return Err(Error::Game("its scores differ in name between episodes".into()));
-            }
-            if let Some(Score { name, value, .. }) = scores.iter().find(|s| !s.value.is_finite()) {
-                return Err(Error::Game(format!("its score `{name}` is {value}")));
-            }
-        }
-        let metrics = first.iter().enumerate().map(|(column, score)| {
-            let values: Vec<_> = episodes.iter().map(|scores| scores[column].value).collect();
-            let estimate = if score.is_rate { Estimate::of_rate } else { Estimate::of_mean };
-            (score.name.to_owned(), estimate(&values))
-        });
-        Ok(Self { episodes: episodes.len(), metrics: metrics.collect() })
-    }
-
     /// The metric with this name.
     pub fn get(&self, name: &str) -> Option<Estimate> {
         self.metrics.iter().find(|metric| metric.0 == name).map(|metric| metric.1)
@@ -156,10 +209,19 @@ mod tests {
 
     #[test]
     fn intervals_match_hand_calculations() {
+        let rate = |values: &[f64]| {
+            let mut tally = Tally::default();
+            values.iter().for_each(|&value| tally.add(&[Score::rate("won", value > 0.0)]).unwrap());
+            tally.summary().metrics[0].1
+        };
         // With no failure, Wilson's lower end is n / (n + z^2).
-        assert_interval(Estimate::of_rate(&[1.0; 100]), [0.9630, 1.0]);
-        assert_interval(Estimate::of_rate(&[0.0, 1.0].repeat(50)), [0.4038, 0.5962]);
-        // The mean is 2 and the standard deviation 1.
-        assert_interval(Estimate::of_mean(&[1.0, 2.0, 3.0]), [0.8684, 3.1316]);
+        assert_interval(rate(&[1.0; 100]), [0.9630, 1.0]);
+        assert_interval(rate(&[0.0, 1.0].repeat(50)), [0.4038, 0.5962]);
+        // The tables give t as 12.7062, 4.3027 and 1.9842 for 1, 2 and 99 degrees of freedom.
+        assert_interval(Estimate::of_mean(&[-1.0, 1.0]), [-12.7062, 12.7062]);
+        assert_interval(Estimate::of_mean(&[1.0, 2.0, 3.0]), [-0.4841, 4.4841]);
+        let large = [1e9 - 1.0, 1e9 + 1.0].repeat(50);
+        assert_interval(Estimate::of_mean(&large), [1e9 - 0.1994, 1e9 + 0.1994]);
+        assert!(Estimate::of_mean(&[1.0]).interval[0].is_nan());
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Game, Roster, Score, Status};
 use crate::error::catch_panic;
-use crate::evaluation::Summary;
+use crate::evaluation::Tally;
 use crate::random::{Purpose, Seed};
 use crate::worlds::{self, World};
 use crate::{Error, Random, Result};
@@ -36,7 +36,8 @@ pub fn check<G: Game>(game: &G) -> Result<()> {
         scores.push(first.scores);
         used = first.game;
     }
-    Summary::new(&scores).map(drop)
+    let mut tally = Tally::default();
+    scores.iter().try_for_each(|episode| tally.add(episode))
 }
 
 /// All that could be seen of one episode.
