@@ -21,7 +21,6 @@ pub(crate) enum Purpose {
     Training = 2,
     Learner = 3,
     Opponents = 4,
-    Bootstrap = 5,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -89,7 +89,7 @@ fn an_interrupted_sweep_ends_as_an_unbroken_one() {
     assert_eq!(resumed.evaluations(), unbroken.evaluations());
     assert_eq!(resumed.variants[1].curve(), unbroken.variants[1].curve());
 
-    // With three seeds, the interquartile mean is the mean.
+    // Three seeds give their plain mean.
     let variant = &resumed.variants[0];
     let total: f64 =
         variant.seeds.iter().flat_map(|run| run.evaluations[0].summary.value("mean_return")).sum();

@@ -1,17 +1,19 @@
 //! A sweep's results as a page and as CSV.
 
+use std::io::Write;
 use std::path::Path;
+use std::slice;
 
 use marl_core::evaluation::{Estimate, Evaluation, Label};
-use marl_core::sweep::{Comparison, Results};
+use marl_core::sweep::{Comparison, Results, SeedResult, VariantResult};
 use marl_files::as_text;
 
 use crate::report::Series;
 use crate::table::{distinct, heading};
 use crate::{Cell, Chart, Curve, Error, Replay, Report, Style, Table};
 
-const INTERVALS: &str = "A variant has the interquartile mean across its seeds, with a 95% bootstrap interval. \
-    A named policy has its mean, with a 95% interval across the episodes.";
+const INTERVALS: &str = "A variant has the mean across its seeds, or from ten seeds on the interquartile mean, \
+    with Student's 95% interval across the seeds. A named policy has its mean, with a 95% interval across the episodes.";
 
 const OWN_GAME: &str = ". * has game settings of its own";
 
@@ -32,6 +34,34 @@ fn with_own_games(results: &Results) -> Vec<String> {
     results.evaluations().into_iter().filter(differs).map(|one| one.policy).collect()
 }
 
+/// Such as `3 seeds of 320,000 steps`.
+fn training(VariantResult { seeds, run, .. }: &VariantResult) -> String {
+    let count = if seeds.len() == 1 { "1 seed".into() } else { format!("{} seeds", seeds.len()) };
+    if run.seconds > 0.0 {
+        return format!("{count} of {} s", run.seconds);
+    }
+    let mut steps = run.steps.to_string();
+    for place in (1..steps.len()).rev().skip(2).step_by(3) {
+        steps.insert(place, ',');
+    }
+    format!("{count} of {steps} steps")
+}
+
+/// The end of a caption, with the seeds and the budgets behind the variants that are `shown`.
+fn describe_training(results: &Results, shown: impl Fn(&String) -> bool) -> String {
+    let variants = results.variants.iter().filter(|one| shown(&one.name) && !one.seeds.is_empty());
+    let trainings = distinct(variants.clone().map(training));
+    if let [training] = &trainings[..] {
+        return format!(". Each variant has {training}");
+    }
+    let describe = |shared: &String| {
+        let alike = variants.clone().filter(|variant| training(variant) == *shared);
+        let names: Vec<_> = alike.map(|variant| variant.name.as_str()).collect();
+        format!(". {}: {shared}", names.join(", "))
+    };
+    trainings.iter().map(describe).collect()
+}
+
 impl Table {
     /// One table for each metric, the headline first: scenarios against variants and baselines.
     pub fn of_sweep(results: &Results) -> Vec<Self> {
@@ -43,8 +73,12 @@ impl Table {
             }
         }
         let mut tables = Self::of_each_metric(&evaluations);
-        for table in tables.iter_mut().filter(|_| !marked.is_empty()) {
-            table.caption.push_str(OWN_GAME);
+        let training = describe_training(results, |_| true);
+        for table in &mut tables {
+            table.caption += &training;
+            if !marked.is_empty() {
+                table.caption += OWN_GAME;
+            }
         }
         tables
     }
@@ -79,7 +113,8 @@ impl Table {
         let header = ["Policy".to_owned()].into_iter().chain(columns.iter().map(name)).collect();
         Self {
             caption: format!(
-                "{title}, with 95% intervals{}",
+                "{title}, with 95% intervals{}{}",
+                describe_training(results, |name| policies.contains(name)),
                 if policies.iter().any(|policy| marked.contains(policy)) { OWN_GAME } else { "" }
             ),
             header,
@@ -152,46 +187,65 @@ impl Report {
     }
 }
 
+const COLUMNS: [&str; 11] = [
+    "policy", "seed", "scenario", "episodes", "metric", "value", "low", "high", "error", "seeds",
+    "steps",
+];
+
 /// Writes a row for each policy, seed, scenario and metric. Where `seed` is empty, the row is a
-/// variant's interquartile mean or a named policy's mean. A seed that failed has only its `error`.
+/// variant's figure across its seeds or a named policy's mean. A seed that failed has only its `error`.
 pub fn save_csv(results: &Results, path: &Path) -> Result<(), Error> {
     Ok(marl_files::write_with(path, |file| {
         let mut csv = csv::Writer::from_writer(file);
-        csv.write_record([
-            "policy", "seed", "scenario", "episodes", "metric", "value", "low", "high", "error",
-        ])?;
-        let mut write =
-            |policy: &str, seed: &str, Evaluation { label, summary, .. }: &Evaluation| {
-                summary.metrics.iter().try_for_each(|(metric, estimate)| {
-                    let episodes = summary.episodes.to_string();
-                    let names = [policy, seed, &label.scenario, &episodes, metric]
-                        .map(|name| as_text(name).into_owned());
-                    let numbers =
-                        [estimate.value, estimate.interval[0], estimate.interval[1], f64::NAN];
-                    let numbers =
-                        numbers.map(|x| if x.is_finite() { x.to_string() } else { String::new() });
-                    csv.write_record(names.iter().chain(&numbers))
-                })
-            };
-        results
-            .evaluations()
-            .iter()
-            .try_for_each(|evaluation| write(&evaluation.policy, "", evaluation))?;
+        csv.write_record(COLUMNS)?;
+        for variant in &results.variants {
+            for evaluation in &variant.evaluations() {
+                write_rows(&mut csv, &variant.name, "", &variant.seeds, evaluation)?;
+            }
+        }
+        for evaluation in &results.baselines {
+            write_rows(&mut csv, &evaluation.policy, "", &[], evaluation)?;
+        }
         for variant in &results.variants {
             for run in &variant.seeds {
-                run.evaluations
-                    .iter()
-                    .try_for_each(|one| write(&variant.name, &run.seed.to_string(), one))?;
+                let seed = run.seed.to_string();
+                for evaluation in &run.evaluations {
+                    write_rows(&mut csv, &variant.name, &seed, slice::from_ref(run), evaluation)?;
+                }
             }
         }
         for variant in &results.variants {
             for (seed, message) in &variant.failures {
                 csv.write_record(
-                    [&variant.name, &seed.to_string(), "", "", "", "", "", "", message]
+                    [&variant.name, &seed.to_string(), "", "", "", "", "", "", message, "", ""]
                         .map(|cell| as_text(cell).into_owned()),
                 )?;
             }
         }
         csv.flush()
     })?)
+}
+
+/// A row for each metric of an evaluation, which stands on these `runs`.
+fn write_rows(
+    csv: &mut csv::Writer<impl Write>,
+    policy: &str,
+    seed: &str,
+    runs: &[SeedResult],
+    Evaluation { label, summary, .. }: &Evaluation,
+) -> csv::Result<()> {
+    let episodes = summary.episodes.to_string();
+    let total_steps: u64 = runs.iter().map(SeedResult::steps).sum();
+    let training = match runs.len() as u64 {
+        0 => Default::default(),
+        count => [count, total_steps / count].map(|number| number.to_string()),
+    };
+    summary.metrics.iter().try_for_each(|(metric, estimate)| {
+        let names = [policy, seed, &label.scenario, &episodes, metric];
+        let names = names.map(|name| as_text(name).into_owned());
+        let numbers = [estimate.value, estimate.interval[0], estimate.interval[1]];
+        let numbers = numbers.map(|x| if x.is_finite() { x.to_string() } else { String::new() });
+        let no_error = [String::new()];
+        csv.write_record(names.iter().chain(&numbers).chain(&no_error).chain(&training))
+    })
 }

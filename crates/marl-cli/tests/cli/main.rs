@@ -8,6 +8,7 @@ mod resuming;
 mod routing;
 #[cfg(unix)]
 mod slurm;
+mod sweeps;
 
 use std::fs;
 use std::process::Command;

@@ -94,6 +94,16 @@ impl Overrides {
         Self(self.0.iter().filter(|change| keep(&change.key)).cloned().collect())
     }
 
+    /// The changes within the table with this name, by their keys there.
+    #[cfg(feature = "learn")]
+    pub(crate) fn table(&self, name: &str) -> Self {
+        let inner = self.0.iter().filter_map(|change| {
+            let key = change.key.strip_prefix(name)?.strip_prefix('.')?;
+            Some(Override { key: key.to_owned(), ..change.clone() })
+        });
+        Self(inner.collect())
+    }
+
     /// The changes outside any table `for.NAMES`, and then those in the tables that name this algorithm,
     /// or that say `not` and name others.
     #[cfg(feature = "learn")]

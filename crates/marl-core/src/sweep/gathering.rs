@@ -41,7 +41,8 @@ impl Sweep {
                 }
             }
             let (name, changes) = (variant.name.clone(), variant.changes.clone());
-            variants.push(VariantResult { name, changes, seeds, failures });
+            let run = jobs[0].run_settings()?;
+            variants.push(VariantResult { name, changes, run, seeds, failures });
         }
 
         let mut figures = Vec::new();

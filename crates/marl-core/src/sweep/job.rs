@@ -12,7 +12,7 @@ use super::file::Episodes;
 use crate::error::catch_panic;
 use crate::evaluation::{Evaluation, Label, Summary, against_rival, evaluate};
 use crate::run::{Algorithm, BUSY, Ending, Metrics, RunFolder};
-use crate::settings::Overrides;
+use crate::settings::{Overrides, RunSettings};
 use crate::{Error, Policy, Result, Task};
 
 /// Holds the job's identity, once its training is over.
@@ -137,6 +137,10 @@ impl<'a, T: Task> Job<'a, T> {
             fs::read_to_string(self.failure_path())
                 .unwrap_or_else(|_| format!("{} is not finished", self.name))
         })
+    }
+
+    pub fn run_settings(&self) -> Result<RunSettings> {
+        self.settings.table("run").apply(RunSettings::default())
     }
 
     pub fn policy(&self, device: &Device) -> Result<Box<dyn Policy<T::Game>>> {

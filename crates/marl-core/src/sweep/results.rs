@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::statistics::interquartile_estimate;
+use super::statistics;
 use crate::evaluation::{Evaluation, Summary};
 use crate::run::Metrics;
 use crate::scene::Scene;
-use crate::settings::Overrides;
+use crate::settings::{Overrides, RunSettings};
 
 /// A whole sweep's results. `marl-report` turns them into a page and a CSV file.
 #[derive(Clone, Debug)]
@@ -64,6 +64,8 @@ pub struct VariantResult {
     pub name: String,
     /// How it differs from the shared settings.
     pub changes: Overrides,
+    /// The budget of each of its runs.
+    pub run: RunSettings,
     /// The seeds that finished.
     pub seeds: Vec<SeedResult>,
     /// The others, each with its error.
@@ -83,6 +85,13 @@ pub struct SeedResult {
     pub curve: Vec<Metrics>,
 }
 
+impl SeedResult {
+    /// The steps that it trained for.
+    pub fn steps(&self) -> u64 {
+        self.curve.last().map_or(0, Metrics::steps)
+    }
+}
+
 /// One episode to draw.
 #[derive(Clone, Debug)]
 pub struct Figure {
@@ -97,8 +106,8 @@ pub struct Figure {
 }
 
 impl VariantResult {
-    /// For each scenario, each metric's interquartile mean across the seeds, with a 95% bootstrap
-    /// interval.
+    /// For each scenario, each metric's mean across the seeds, with Student's 95% interval. From
+    /// ten seeds on, it is the interquartile mean.
     pub fn evaluations(&self) -> Vec<Evaluation> {
         let Some(first) = self.seeds.first() else { return Vec::new() };
         let across_seeds = |(scenario, Evaluation { label, summary, .. }): (usize, &Evaluation)| {
@@ -107,7 +116,7 @@ impl VariantResult {
                     .seeds
                     .iter()
                     .filter_map(|seed| seed.evaluations[scenario].summary.value(name));
-                (name.clone(), interquartile_estimate(values.collect()))
+                (name.clone(), statistics::across_seeds(name, values.collect()))
             });
             let summary = Summary { episodes: summary.episodes, metrics: metrics.collect() };
             Evaluation { policy: self.name.clone(), label: label.clone(), summary }
@@ -124,7 +133,7 @@ impl VariantResult {
             let steps = points.iter().map(|point| point.steps()).sum::<u64>() / points.len() as u64;
             let metrics = points[0].names().map(|name| {
                 let values = points.iter().filter_map(|point| point.value(name));
-                (name.to_owned(), interquartile_estimate(values.collect()))
+                (name.to_owned(), statistics::across_seeds(name, values.collect()))
             });
             Metrics::new(steps, Some(&Summary { episodes: 0, metrics: metrics.collect() }), [])
         };
