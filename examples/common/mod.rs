@@ -1,6 +1,5 @@
 //! What the studies' examples share: their arguments, the training run, and saving the report.
 
-use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use marl_core::DeviceKind;
@@ -17,11 +16,11 @@ pub struct Arguments {
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
     /// Steps to train, instead of the preset's
-    #[arg(long)]
+    #[arg(long, value_parser = marl_cli::count::<u64>)]
     steps: Option<u64>,
     /// Episodes for each policy and scenario
-    #[arg(long, default_value = "1000")]
-    episodes: NonZeroU16,
+    #[arg(long, default_value = "1000", value_parser = marl_cli::count_within::<usize>(1..=10_000_000))]
+    episodes: usize,
     /// Where the networks run: cpu, or gpu with `--features wgpu`
     #[arg(long, default_value = "cpu")]
     device: DeviceKind,
@@ -32,7 +31,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn episodes(&self) -> usize {
-        self.episodes.get().into()
+        self.episodes
     }
 
     /// Trains the task's default preset, with a progress bar.

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::builder::RangedU64ValueParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use marl_cli::count_within;
 use marl_core::settings::Overrides;
 use marl_core::{DeviceKind, Result};
 
@@ -16,7 +16,7 @@ pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
     /// Threads to use, which change only what a time limit allows [default: all cores]
-    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    #[arg(long, global = true, value_name = "N", value_parser = count_within::<u16>(1..=1024))]
     pub threads: Option<u16>,
 }
 
@@ -65,7 +65,7 @@ pub struct Train {
     #[arg(long, value_name = "N", value_parser = value_parser!(i64).range(0..))]
     pub seed: Option<i64>,
     /// Steps of all worlds together, from the run's start
-    #[arg(long, value_name = "N", value_parser = value_parser!(i64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = count_within::<i64>(1..=u64::MAX))]
     pub steps: Option<i64>,
     /// Train this long instead, and record the steps reached
     #[arg(long, value_name = "S", conflicts_with = "steps")]
@@ -164,7 +164,7 @@ pub enum Launcher {
 #[derive(Args)]
 pub struct Episodes {
     /// Episodes for each policy and scenario
-    #[arg(long = "episodes", value_name = "N", default_value_t = 1000, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    #[arg(long = "episodes", value_name = "N", default_value_t = 1000, value_parser = count_within::<usize>(1..=u64::MAX))]
     pub count: usize,
     /// Picks the episodes
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -180,3 +180,33 @@ fn a_shipped_policy_that_cannot_play_is_left_out_unless_asked_for() {
     assert_eq!(shell.json(line).last().unwrap()["policy"], "wait-aware");
     assert_refused(&mut shell.command(&format!("{line} --policy pretrained")), "one of 5 actions");
 }
+
+#[test]
+fn counts_are_read_as_people_type_them() {
+    let shell = Shell::new();
+    shell.write("counts.toml", "learner = { replay = 2e3, network.hidden = [1.6e1, 8] }");
+    shell.run(
+        "train pendulum --steps 0.01k --config counts.toml --set learner.warmup=1.5M \
+        --set run.evaluate_every=2e3 --set learner.batch=1_0 --out run",
+    );
+    let settings = String::from_utf8(shell.read("run/settings.toml")).unwrap();
+    for line in [
+        "steps = 10",
+        "replay = 2000",
+        "hidden = [16, 8]",
+        "warmup = 1500000",
+        "evaluate_every = 2000",
+        "batch = 10",
+    ] {
+        assert!(settings.lines().any(|known| known == line), "no `{line}` in {settings}");
+    }
+    assert_eq!(shell.json("eval cartpole --episodes 1e2")[0]["episodes"], 100);
+    for (line, expected) in [
+        ("train cartpole --steps 1.5", "expected a whole number"),
+        ("train cartpole --set learner.batch=2.5", "expected a whole number"),
+        ("train cartpole --set learner.batch=-1", "expected a whole number"),
+        ("train cartpole --set run.seconds=10m", "expected a number"),
+    ] {
+        assert_refused(&mut shell.command(line), expected);
+    }
+}

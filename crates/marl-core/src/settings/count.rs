@@ -1,5 +1,7 @@
 //! Whole numbers as people type them.
 
+use toml::Value;
+
 /// A float holds every whole number below this exactly.
 const EXACT_LIMIT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
@@ -25,6 +27,29 @@ pub fn parse_count(text: &str) -> Option<u64> {
     let number: f64 = scientific.parse().ok().filter(|_| ends_in_place)?;
     let is_count = (0.0..EXACT_LIMIT).contains(&number) && number.fract() == 0.0;
     is_count.then_some(number as u64)
+}
+
+/// A count, or a list of them, as TOML's integers.
+pub(crate) fn as_counts(value: &Value) -> Option<Value> {
+    let count = match value {
+        Value::Integer(_) => return Some(value.clone()),
+        Value::Array(items) => {
+            return items.iter().map(as_counts).collect::<Option<_>>().map(Value::Array);
+        }
+        Value::Float(number) => parse_count(&number.to_string())?,
+        Value::String(text) => parse_count(text)?,
+        _ => return None,
+    };
+    i64::try_from(count).ok().map(Value::Integer)
+}
+
+/// For serde's `deserialize_with`.
+#[cfg(feature = "learn")]
+pub(crate) fn deserialize_count<'de, D: serde::Deserializer<'de>>(
+    from: D,
+) -> Result<usize, D::Error> {
+    let value: Value = serde::Deserialize::deserialize(from)?;
+    as_counts(&value).unwrap_or(value).try_into().map_err(serde::de::Error::custom)
 }
 
 #[cfg(test)]

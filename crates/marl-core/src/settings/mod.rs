@@ -20,6 +20,8 @@ use std::ops::{Bound, RangeBounds};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Error, Result};
+#[cfg(feature = "learn")]
+pub(crate) use count::deserialize_count;
 pub use count::parse_count;
 pub use overrides::{Overrides, list};
 

@@ -5,6 +5,7 @@ use std::{fmt, path::Path};
 use serde::Serialize;
 use toml::{Table, Value};
 
+use super::count::as_counts;
 use super::{FORMAT_VERSION, Section};
 use crate::{Error, Result};
 
@@ -171,18 +172,27 @@ fn change<S: Section>(settings: &S, key: &str, value: &Value) -> Result<S, Strin
     let parent = parent.ok_or_else(|| unknown(settings, key))?;
     let is_new = parent.insert(name.to_owned(), value.clone()).is_none();
 
-    let changed = table.try_into().map_err(|error: toml::de::Error| match error.message() {
-        message if message.starts_with("unknown field") => unknown(settings, key),
-        message => {
-            let expected = match message.rsplit_once("expected ").map(|(_, kind)| kind) {
-                Some("usize" | "u64" | "u32") => "expected a whole number, 0 or more",
+    let changed = match table.try_into() {
+        Ok(changed) => changed,
+        Err(error) if error.message().starts_with("unknown field") => {
+            return Err(unknown(settings, key));
+        }
+        Err(error) => {
+            let expected = match error.message().rsplit_once("expected ").map(|(_, kind)| kind) {
+                Some("usize" | "u64" | "u32" | "u16" | "u8" | "isize" | "i64" | "i32") => {
+                    // Only a count is read this way: as seconds, `10m` would not be ten million.
+                    match as_counts(value).filter(|counts| counts != value) {
+                        Some(counts) => return change(settings, key, &counts),
+                        None => "expected a whole number within its range, such as 5000, 5e3 or 5k",
+                    }
+                }
                 Some("f64" | "f32") => "expected a number",
                 Some(kind) if kind.starts_with("struct ") => "expected a table of settings",
-                _ => message,
+                _ => error.message(),
             };
-            format!("`{key}` cannot be {value}: {expected}")
+            return Err(format!("`{key}` cannot be {value}: {expected}"));
         }
-    })?;
+    };
     // serde ignores a key that it does not know, whereas an optional setting now shows up.
     if is_new && !list(&changed).iter().any(|(known, _)| known == key) {
         return Err(unknown(settings, key));

@@ -41,6 +41,7 @@ pub(super) struct File {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Episodes {
     pub scenarios: Vec<String>,
+    #[serde(deserialize_with = "crate::settings::deserialize_count")]
     pub episodes: usize,
     pub seed: u64,
 }
