@@ -210,3 +210,11 @@ fn counts_are_read_as_people_type_them() {
         assert_refused(&mut shell.command(line), expected);
     }
 }
+
+#[test]
+fn a_folder_that_only_the_finder_has_touched_is_empty() {
+    let shell = Shell::new();
+    shell.write(".DS_Store", "icons");
+    shell.run("train pendulum --steps 2 --out .");
+    assert_eq!(shell.read(".DS_Store"), b"icons");
+}

@@ -14,6 +14,8 @@ use crate::{Error, Result};
 
 pub(crate) const BUSY: &str = "another process is training in this folder";
 const LOCK: &str = "lock";
+/// What macOS and Windows leave in a folder that their users see as empty.
+const FILE_MANAGERS_FILES: [&str; 3] = [".DS_Store", "desktop.ini", "Thumbs.db"];
 const CHECKPOINTS_KEPT: usize = 2;
 const CHECKPOINT: Format = Format { name: "checkpoint", version: 1 };
 
@@ -29,8 +31,12 @@ impl Storage {
     /// Claims a folder that is new or empty.
     pub fn create(path: &Path) -> Result<Self> {
         fs::create_dir_all(path).map_err(FileError::io("create", path))?;
-        let is_ours = |entry: &PathBuf| entry.ends_with(LOCK) || marl_files::is_unfinished(entry);
-        let refuse_if_used = || match entries(path)?.iter().all(is_ours) {
+        let is_harmless = |entry: &PathBuf| {
+            entry.ends_with(LOCK)
+                || marl_files::is_unfinished(entry)
+                || FILE_MANAGERS_FILES.iter().any(|name| entry.ends_with(name))
+        };
+        let refuse_if_used = || match entries(path)?.iter().all(is_harmless) {
             true => Ok(()),
             false if path.join(SETTINGS).exists() => Err(Error::run(
                 path,
@@ -127,7 +133,9 @@ impl Storage {
 
 /// Keeps other processes out of `folder` until the file is dropped.
 pub(crate) fn lock(folder: &Path) -> Result<File> {
-    let file = File::options().create(true).append(true).open(folder.join(LOCK));
+    // Windows cannot lock a file that is open only for appending.
+    let file =
+        File::options().read(true).write(true).create(true).truncate(false).open(folder.join(LOCK));
     let file = file.map_err(FileError::io("lock", folder))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
