@@ -1,8 +1,9 @@
 //! The task's scenarios, scripts and presets.
 
+use marl_core::settings::Unused;
 use marl_core::{Contender, Policy, Scenario, Script, Task};
 
-use crate::{Intercept, InterceptGame, PursuerScript, Variety};
+use crate::{Formation, Intercept, InterceptGame, PursuerScript, Variety};
 
 /// Name, pursuers against 10, the intruders' script, their speed and their formation.
 /// The first three may be trained and tuned on; the rest test generalisation.
@@ -51,6 +52,19 @@ impl Task for Intercept {
         Box::new(Script::new(|game: &InterceptGame, actions| {
             game.scripted_turns(|agent, turn| actions.set(agent, &[turn]));
         }))
+    }
+
+    fn unused_settings(&self, is_duel: bool) -> Unused {
+        let wings = ["game.start.wing_angle", "game.start.rear_distance"];
+        let intruders_pay = [
+            "game.reward.approach",
+            "game.reward.tagged",
+            "game.reward.missed",
+            "game.reward.breach",
+        ];
+        Unused::default()
+            .when(self.formation != Formation::Split, &wings, "`game.formation` is not `split`")
+            .when(!is_duel, &intruders_pay, "intruders are paid only in adversarial training")
     }
 
     fn scenarios() -> Vec<Scenario> {

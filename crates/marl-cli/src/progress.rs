@@ -7,18 +7,22 @@ use anyhow::{Context, Result};
 use marl_core::Task;
 use marl_core::burn::prelude::Device;
 use marl_core::run::{Algorithm, Ending, Learner, Progress, Run, Settings};
+use marl_core::settings::Section;
 use marl_core::sweep::{Results, Sweep};
 
 use crate::terminal::Meter;
 
 const RUNS: &str = "runs";
 
-/// Starts a run in `folder`, or else in the first free one of `runs/TASK-1`, `runs/TASK-2`...
+/// Starts a run in `folder`, or else in the first free one of `runs/TASK-1`, `runs/TASK-2`... It refuses
+/// a setting that was changed to no effect.
 pub fn start_run<L: Learner>(
     settings: Settings<L>,
     folder: Option<&Path>,
     device: &Device,
 ) -> Result<Run<L>> {
+    settings.check()?;
+    settings.check_all_used()?;
     if let Some(folder) = folder {
         return Ok(Run::create(settings, folder, device)?);
     }

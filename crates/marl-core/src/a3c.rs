@@ -18,7 +18,7 @@ use crate::network::{draw_allowed, masked, outputs, split_rows};
 use crate::random::{Purpose, Seed};
 use crate::replay::{Replay, Transitions};
 use crate::run::Learner;
-use crate::settings::{Section, positive, within};
+use crate::settings::{Section, Unused, positive, within};
 use crate::weights::{Lesson, RunningMean, Trained, TrainedState, Weights, annealed};
 use crate::{Error, Policy, Result, Rng, Task, Transition};
 
@@ -257,6 +257,10 @@ impl<T: Task> Learner for A3c<T> {
             updates: 0,
             loss: RunningMean::default(),
         })
+    }
+
+    fn unused_settings(_: &T, _: &A3cSettings) -> Unused {
+        NetworkSettings::unused::<Flat>()
     }
 
     fn advance(&mut self) -> Result<u64> {

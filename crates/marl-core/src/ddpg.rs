@@ -19,7 +19,7 @@ use crate::network::{Blueprint, Flat, NetworkPolicy, NetworkSettings};
 use crate::network::{draw_allowed, gumbel, masked, outputs, split_rows};
 use crate::off_policy::{Agent, Memory};
 use crate::replay::{Transitions, rows_per_part};
-use crate::settings::{Section, positive, within};
+use crate::settings::{Section, Unused, positive, within};
 use crate::weights::{
     Lesson, RunningMean, Trained, TrainedState, Weights, annealed, follow, one_hot,
 };
@@ -196,6 +196,14 @@ impl Agent for DdpgAgent {
             blueprint,
             device,
         })
+    }
+
+    fn unused_settings(team: &Team) -> Unused {
+        NetworkSettings::unused::<Flat>().when(
+            team.action.choices() > 0,
+            &["learner.noise"],
+            "discrete actions are explored by their softmax",
+        )
     }
 
     fn learn(&mut self, _: u64) {

@@ -15,7 +15,7 @@ use crate::network::{Blueprint, Encoder, Flat, NetworkPolicy, NetworkSettings};
 use crate::network::{best_allowed, masked, outputs, split_rows};
 use crate::off_policy::{Agent, Memory};
 use crate::replay::{Transitions, rows_per_part};
-use crate::settings::{Section, positive, within};
+use crate::settings::{Section, Unused, positive, within};
 use crate::weights::{Lesson, RunningMean, Trained, TrainedState, Weights, annealed, follow};
 use crate::{Error, OffPolicy, ReplaySettings, Result, Transition};
 
@@ -222,6 +222,10 @@ impl<E: Encoder> Agent for DqnAgent<E> {
             blueprint,
             device,
         })
+    }
+
+    fn unused_settings(_: &Team) -> Unused {
+        NetworkSettings::unused::<E>()
     }
 
     fn learn(&mut self, episodes: u64) {

@@ -9,8 +9,8 @@ use crate::game::Team;
 use crate::random::{Purpose, Seed};
 use crate::replay::Replay;
 use crate::run::{Learner, StoredPolicy};
-use crate::settings::{Section, within};
-use crate::{Policy, Result, Rng, Task};
+use crate::settings::{Section, Unused, within};
+use crate::{Game, Policy, Result, Rng, Task};
 
 /// How experience is gathered and replayed. These keys lie directly in the `[learner]` table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,6 +100,8 @@ pub trait Agent: Explorer + Sized + Send + 'static {
 
     fn new(team: &Team, settings: &Self::Settings, seed: u64, device: &Device) -> Result<Self>;
 
+    fn unused_settings(team: &Team) -> Unused;
+
     /// `episodes` have finished so far.
     fn learn(&mut self, episodes: u64);
 
@@ -148,6 +150,10 @@ impl<T: Task, A: Agent<Policy: Policy<T::Game>>> Learner for OffPolicy<T, A> {
         )?;
         let agent = A::new(collector.team(), settings, seed, device)?;
         Ok(Self { collector, agent, updates_per_round })
+    }
+
+    fn unused_settings(task: &T, _: &A::Settings) -> Unused {
+        task.training_game().teams().first().map(A::unused_settings).unwrap_or_default()
     }
 
     fn advance(&mut self) -> Result<u64> {

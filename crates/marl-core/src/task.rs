@@ -1,7 +1,7 @@
 //! A game with everything that names and configures it.
 
 use crate::evaluation::Label;
-use crate::settings::{self, Overrides, Section};
+use crate::settings::{self, Overrides, Section, Unused};
 use crate::{Error, Game, Policy, Random, Result};
 
 /// A game's settings, which know how to build it. They are the `[game]` table of a run's settings.
@@ -9,7 +9,7 @@ pub trait Task: Section {
     /// What `marl` and run folders call it.
     const NAME: &'static str;
 
-    /// Change it when the game's code changes, so that sweeps do not reuse older results.
+    /// Sweeps tell builds apart by themselves. Change this when rules outside the program change.
     const VERSION: &'static str = "";
 
     /// The game that these settings describe.
@@ -32,6 +32,12 @@ pub trait Task: Section {
     /// What plays every team but the first, unless a learner does.
     fn rival(&self) -> Box<dyn Policy<Self::Game>> {
         Box::new(Random)
+    }
+
+    /// The settings that have no effect beside these ones, in the [duel](Self::duel) or in the plain
+    /// game. `marl` refuses to set them.
+    fn unused_settings(&self, _is_duel: bool) -> Unused {
+        Unused::default()
     }
 
     /// Named variations to evaluate on.

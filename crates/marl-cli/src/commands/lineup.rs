@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use marl_core::evaluation::{Evaluation, Label, against_rival, evaluate, record};
 use marl_core::run::RunFolder;
-use marl_core::settings::Overrides;
+use marl_core::settings::{Overrides, Unused};
 use marl_core::{Contender, Error, Task};
 use marl_report::{Replay, Report};
 
@@ -119,6 +119,7 @@ impl<T: Task> Lineup<T> {
                 matches.push((&player.contender, self.task(player, scenario)?));
             }
         }
+        self.check_all_used(matches.iter().map(|(_, (_, task))| task))?;
         Ok(matches.into_iter().map(|(Contender { name, policy }, (scenario, task))| {
             let summary = against_rival(&task, policy.as_ref(), |game, all| {
                 evaluate(game, all, episodes.count, episodes.seed)
@@ -128,13 +129,20 @@ impl<T: Task> Lineup<T> {
         }))
     }
 
-    pub fn replay(&self, player: &Player<T>, scenario: Option<&str>, seed: u64) -> Result<Replay> {
+    fn replay(&self, player: &Player<T>, scenario: Option<&str>, seed: u64) -> Result<Replay> {
         let (Contender { name, policy }, (scenario, task)) =
             (&player.contender, self.task(player, scenario)?);
         let title = format!("{name} in {scenario}");
         let scenes = against_rival(&task, policy.as_ref(), |game, all| record(game, all, seed))
             .context(title.clone())?;
         Ok(Replay::new(title, scenes))
+    }
+
+    /// The last player's replay, for which every change must be of use.
+    pub fn watch(&self, scenario: Option<&str>, seed: u64) -> Result<Replay> {
+        let player = &self.players[self.players.len() - 1];
+        self.check_all_used([&self.task(player, scenario)?.1])?;
+        self.replay(player, scenario, seed)
     }
 
     /// Adds a player's replay and its own charts.
@@ -150,6 +158,13 @@ impl<T: Task> Lineup<T> {
         Ok(report
             .with_policy_charts(name, &charts)?
             .with_replay(self.replay(player, scenario, seed)?))
+    }
+
+    /// Refuses a change that none of the games in `tasks` would read.
+    fn check_all_used<'a>(&self, tasks: impl IntoIterator<Item = &'a T>) -> Result<()> {
+        let each = tasks.into_iter().map(|task| task.unused_settings(false));
+        let unused: Unused = each.reduce(|all, next| all.shared_with(&next)).unwrap_or_default();
+        Ok(unused.when(true, &["game.training"], "only training reads it").refuse(&self.changes)?)
     }
 
     /// The settings that `player` plays by in a scenario, with its label.

@@ -24,12 +24,7 @@ pub fn eval<T: Task>(entry: &Entry<T>, arguments: &arguments::Eval) -> Result<()
 pub fn watch<T: Task>(entry: &Entry<T>, arguments: &arguments::Watch) -> Result<()> {
     Replay::check_output(&arguments.out)?;
     let lineup = Lineup::new(entry, arguments.policy.as_slice(), &arguments.common)?;
-    let replay = lineup.replay(
-        &lineup.players[lineup.players.len() - 1],
-        arguments.scenario.as_deref(),
-        arguments.seed,
-    )?;
-    replay.save(&arguments.out)?;
+    lineup.watch(arguments.scenario.as_deref(), arguments.seed)?.save(&arguments.out)?;
     Ok(writeln!(io::stdout(), "{}", arguments.out.display())?)
 }
 

@@ -36,6 +36,7 @@ pub fn train<L: Learner>(changes: &Overrides, arguments: &Train) -> Result<()> {
         (Some(folder), None) => Run::resume(folder, changes, &device)?,
         (None, _) => {
             let settings = Settings::<L>::preset(&arguments.preset)?.with(changes)?;
+            settings.unused().refuse(&arguments.common.changes()?)?;
             marl_cli::start_run(settings, arguments.out.as_deref(), &device)?
         }
     };

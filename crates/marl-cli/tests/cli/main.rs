@@ -6,6 +6,7 @@ mod fixtures;
 mod forests;
 mod resuming;
 mod routing;
+mod settings;
 #[cfg(unix)]
 mod slurm;
 mod sweeps;

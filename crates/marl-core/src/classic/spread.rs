@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::game::{self, ActionSpace, Actions, Attention, Observation, ObservationSpace};
 use crate::game::{Outcome, Rewards, Team};
 use crate::scene::{Colour, Scene};
-use crate::settings::{Section, within};
+use crate::settings::{Section, Unused, within};
 use crate::{Game, Result, Rng, Task};
 
 const TIME_STEP: f64 = 0.1;
@@ -65,6 +65,10 @@ impl Task for Spread {
         };
         game.measure();
         game
+    }
+
+    fn unused_settings(&self, _: bool) -> Unused {
+        Unused::default().when(true, &["learner.weigh_rewards"], "`spread` pays nothing for a node")
     }
 
     fn presets() -> Vec<(&'static str, &'static str)> {

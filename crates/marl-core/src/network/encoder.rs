@@ -24,6 +24,9 @@ pub trait Encoder: Module + ModuleDisplay + Sync + 'static {
     /// Whether one set of weights serves any number of nodes.
     const TAKES_ANY_NODE_COUNT: bool = false;
 
+    /// Whether it reads the attention's settings in [`NetworkSettings`], or gives any attention.
+    const MAY_ATTEND: bool = true;
+
     /// Draws the first weights from `rng`, so that a seed fixes them; see [`seeded`].
     fn new(
         space: &ObservationSpace,
@@ -104,6 +107,7 @@ pub struct Flat {
 
 impl Encoder for Flat {
     const ALGORITHM: &'static str = "sac";
+    const MAY_ATTEND: bool = false;
 
     fn new(space: &ObservationSpace, _: &NetworkSettings, _: &mut Rng, _: &Device) -> Result<Self> {
         Ok(Self { width: space.width() })

@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
+use super::Encoder;
 use crate::Result;
-use crate::settings::{Section, within};
+use crate::settings::{Section, Unused, within};
 
 /// The `[learner.network]` table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +15,23 @@ pub struct NetworkSettings {
     pub head_width: usize,
     /// Whether every node gets the same weight, to measure what attention adds.
     pub uniform_attention: bool,
+}
+
+impl NetworkSettings {
+    /// What a learner with the encoder `E` would not read.
+    pub(crate) fn unused<E: Encoder>() -> Unused {
+        let attention = [
+            "learner.network.heads",
+            "learner.network.head_width",
+            "learner.network.uniform_attention",
+            "learner.weigh_rewards",
+        ];
+        Unused::default().when(
+            !E::MAY_ATTEND,
+            &attention,
+            "this algorithm's network has no attention",
+        )
+    }
 }
 
 impl Default for NetworkSettings {

@@ -6,7 +6,7 @@ use std::path::Path;
 use burn::prelude::Device;
 
 use super::{Ending, Learner, Progress, Run, RunFolder, Settings, StoredPolicy};
-use crate::settings::Overrides;
+use crate::settings::{Overrides, Unused};
 use crate::{Error, Policy, Result, Task};
 
 type Observer<'a> = &'a mut (dyn FnMut(Progress) -> ControlFlow<()> + Send);
@@ -15,7 +15,7 @@ type Loaded<T> = Result<Box<dyn Policy<<T as Task>::Game>>>;
 /// A [`Learner`] of the task `T`, to choose by name.
 pub struct Algorithm<T: Task> {
     name: &'static str,
-    resolve: fn(&str, &Overrides) -> Result<Overrides>,
+    resolve: fn(&str, &Overrides) -> Result<(Overrides, Unused)>,
     train: fn(&Overrides, &Path, &Device, Observer) -> Result<Ending>,
     load: fn(&Path, &Device) -> Loaded<T>,
 }
@@ -26,7 +26,8 @@ impl<T: Task> Algorithm<T> {
         Self {
             name: L::NAME,
             resolve: |preset, changes| {
-                Ok(Overrides::of(&Settings::<L>::preset(preset)?.with(changes)?))
+                let settings = Settings::<L>::preset(preset)?.with(changes)?;
+                Ok((Overrides::of(&settings), settings.unused()))
             },
             train: |settings, folder, device, observer| {
                 let mut run = match RunFolder::exists(folder) {
@@ -54,6 +55,15 @@ impl<T: Task> Algorithm<T> {
 
     /// Every setting of a run: a preset with `changes`, checked.
     pub fn resolve(&self, preset: &str, changes: &Overrides) -> Result<Overrides> {
+        Ok(self.resolve_with_unused(preset, changes)?.0)
+    }
+
+    /// Also gives the settings that such a run would not read.
+    pub(crate) fn resolve_with_unused(
+        &self,
+        preset: &str,
+        changes: &Overrides,
+    ) -> Result<(Overrides, Unused)> {
         (self.resolve)(preset, changes)
     }
 

@@ -6,13 +6,16 @@ use burn::prelude::Device;
 use marl_files::Format;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::settings::Section;
+use crate::settings::{Section, Unused};
 use crate::{Error, Policy, Result, Task};
 
 /// A learning algorithm at work on one task. It gathers its own experience, in any way.
 pub trait Learner: Sized + Send + 'static {
     /// What `--algo` and run folders call it.
     const NAME: &'static str;
+
+    /// Whether it trains on the task's [duel](Task::duel).
+    const PLAYS_DUEL: bool = false;
 
     /// What it learns.
     type Task: Task;
@@ -30,6 +33,11 @@ pub trait Learner: Sized + Send + 'static {
         seed: u64,
         device: &Device,
     ) -> Result<Self>;
+
+    /// The settings that it would not read beside these ones. `marl` refuses to set them.
+    fn unused_settings(_task: &Self::Task, _settings: &Self::Settings) -> Unused {
+        Unused::default()
+    }
 
     /// Plays and learns a little. Returns the steps of all worlds together: at least 1.
     fn advance(&mut self) -> Result<u64>;

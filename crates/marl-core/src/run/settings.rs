@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Learner;
-use crate::settings::{Overrides, RunSettings, Section, refusal, within};
+use crate::settings::{Overrides, RunSettings, Section, Unused, refusal, within};
 use crate::{Error, Result, Task};
 
 /// A run's full settings, as in its `settings.toml`.
@@ -40,6 +40,22 @@ impl<L: Learner> Settings<L> {
             settings.run.seconds = 0.0;
         }
         Ok(settings)
+    }
+
+    /// The settings that neither the learner nor the game would read.
+    pub fn unused(&self) -> Unused {
+        L::unused_settings(&self.game, &self.learner).and(self.game.unused_settings(L::PLAYS_DUEL))
+    }
+
+    /// Fails if one of the [unused](Self::unused) settings was changed. A value from a preset is no
+    /// change, since presets serve several algorithms and a run's `settings.toml` repeats them.
+    pub fn check_all_used(&self) -> Result<()> {
+        let presets = L::Task::presets().into_iter().flat_map(|(name, _)| Self::preset(name));
+        let given: Vec<_> =
+            presets.chain([Self::default()]).map(|all| Overrides::of(&all)).collect();
+        let own = Overrides::of(self);
+        let is_changed = |key: &str| given.iter().all(|preset| preset.get(key) != own.get(key));
+        self.unused().refuse(&own.filtered(is_changed))
     }
 }
 

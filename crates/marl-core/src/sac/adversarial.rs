@@ -8,7 +8,7 @@ use super::side::Side;
 use super::{Encoder, GraphAttention, PoolSettings, SacPolicy, SacSettings, SacState};
 use crate::random::{Purpose, Seed};
 use crate::run::Learner;
-use crate::settings::Section;
+use crate::settings::{Section, Unused};
 use crate::{Error, Game, Random, Result, Task};
 
 /// The `[learner]` table of adversarial training: SAC's settings, for both teams, and the pools'.
@@ -49,6 +49,7 @@ pub struct AdversarialState<'a> {
 
 impl<T: Task, E: Encoder> Learner for Adversarial<T, E> {
     const NAME: &'static str = "adversarial";
+    const PLAYS_DUEL: bool = true;
     type Task = T;
     type Settings = AdversarialSettings;
     type Policy = SacPolicy<E>;
@@ -69,6 +70,10 @@ impl<T: Task, E: Encoder> Learner for Adversarial<T, E> {
         };
         let sides = [side(0, task.rival())?, side(1, Box::new(Random))?];
         Ok(Self { sides, settings: pool.clone(), rounds: 0, device: device.clone() })
+    }
+
+    fn unused_settings(_: &T, settings: &AdversarialSettings) -> Unused {
+        settings.sac.unused::<E>()
     }
 
     fn advance(&mut self) -> Result<u64> {

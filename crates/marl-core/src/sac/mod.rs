@@ -17,6 +17,7 @@ use burn::prelude::Device;
 
 pub use crate::network::{Encoded, Encoder, Flat, GraphAttention, NetworkSettings, seeded};
 use crate::run::Learner;
+use crate::settings::Unused;
 use crate::{Game, Policy, Result, Task};
 pub use adversarial::{Adversarial, AdversarialSettings, AdversarialState};
 pub use agent::SacAgent;
@@ -46,6 +47,10 @@ impl<T: Task, E: Encoder> Learner for Sac<T, E> {
 
     fn new(task: &T, settings: &SacSettings, seed: u64, device: &Device) -> Result<Self> {
         Side::new(task.training_game(), 0, task.rival(), settings, seed, device).map(Self)
+    }
+
+    fn unused_settings(_: &T, settings: &SacSettings) -> Unused {
+        settings.unused::<E>()
     }
 
     fn advance(&mut self) -> Result<u64> {

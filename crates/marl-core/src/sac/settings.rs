@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
-use crate::network::NetworkSettings;
-use crate::settings::{Section, positive, within};
+use crate::network::{Encoder, NetworkSettings};
+use crate::settings::{Section, Unused, positive, within};
 use crate::{ReplaySettings, Result};
 
 /// The `[learner]` table of a SAC run.
@@ -40,6 +40,16 @@ pub struct SacSettings {
     pub weigh_rewards: bool,
     /// The networks' sizes.
     pub network: NetworkSettings,
+}
+
+impl SacSettings {
+    pub(super) fn unused<E: Encoder>(&self) -> Unused {
+        NetworkSettings::unused::<E>().when(
+            !self.learn_temperature,
+            &["learner.target_entropy"],
+            "`learner.learn_temperature` is false",
+        )
+    }
 }
 
 impl Default for SacSettings {

@@ -13,6 +13,7 @@
 
 mod count;
 mod overrides;
+mod unused;
 
 use std::fmt::{Debug, Display};
 use std::ops::{Bound, RangeBounds};
@@ -24,6 +25,7 @@ use crate::{Error, Result};
 pub(crate) use count::deserialize_count;
 pub use count::parse_count;
 pub use overrides::{Overrides, list};
+pub use unused::Unused;
 
 /// The `format` of the settings files that runs save.
 pub(crate) const FORMAT_VERSION: i64 = 1;

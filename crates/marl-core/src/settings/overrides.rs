@@ -85,6 +85,12 @@ impl Overrides {
         self.0.iter().rev().find(|change| change.key == key).map(|change| &change.value)
     }
 
+    /// An error about the change to `key`, which starts with its file if it has one.
+    pub(super) fn blame(&self, key: &str, problem: &str) -> Error {
+        let change = self.0.iter().rev().find(|change| change.key == key);
+        change.map_or_else(|| Error::Setting(problem.to_owned()), |change| change.blame(problem))
+    }
+
     /// Every key, in order.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|change| change.key.as_str())

@@ -12,7 +12,7 @@ use super::file::Episodes;
 use crate::error::catch_panic;
 use crate::evaluation::{Evaluation, Label, Summary, against_rival, evaluate};
 use crate::run::{Algorithm, BUSY, Ending, Metrics, RunFolder};
-use crate::settings::{Overrides, RunSettings};
+use crate::settings::{Overrides, RunSettings, Unused};
 use crate::{Error, Policy, Result, Task};
 
 /// Holds the job's identity, once its training is over.
@@ -36,6 +36,7 @@ pub(super) struct Job<'a, T: Task> {
     pub name: String,
     pub folder: PathBuf,
     pub game: T,
+    pub unused: Unused,
 }
 
 impl<'a, T: Task> Job<'a, T> {
@@ -53,7 +54,7 @@ impl<'a, T: Task> Job<'a, T> {
         let preset = changes.get("preset").map_or(Some("default"), toml::Value::as_str);
         let preset = preset.ok_or_else(|| Error::Setting("`preset` must be a name".into()))?;
         let changes = changes.filtered(|key| key != "preset").with("seed", seed);
-        let settings = algorithm.resolve(preset, &changes)?;
+        let (settings, unused) = algorithm.resolve_with_unused(preset, &changes)?;
         let game: T =
             settings.filtered(|key| key.starts_with("game.")).apply_to_game(T::default())?;
         let identity = identity::<T>(settings.filtered(|key| key != "run.checkpoint_seconds"))
@@ -66,6 +67,7 @@ impl<'a, T: Task> Job<'a, T> {
             folder: root.join("runs").join(&name),
             name,
             game,
+            unused,
         })
     }
 

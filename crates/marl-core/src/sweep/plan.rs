@@ -8,6 +8,7 @@ use super::file::Variant;
 use super::job::Job;
 use crate::evaluation::compare;
 use crate::run::Algorithm;
+use crate::settings::Unused;
 use crate::{Contender, Error, Result, Task};
 
 pub(super) struct Plan<'a, T: Task> {
@@ -35,7 +36,8 @@ impl<'a, T: Task> Plan<'a, T> {
                 let jobs = jobs.collect::<Result<_>>().map_err(blame)?;
                 Ok((variant, jobs))
             };
-            let variants = variants.into_iter().map(with_jobs).collect::<Result<_>>()?;
+            let variants = variants.into_iter().map(with_jobs).collect::<Result<Vec<_>>>()?;
+            check_all_used(sweep, &variants)?;
             let shared = sweep.shared().filtered(|key| key.starts_with("game.") || key == "preset");
             let game = Job::new(algorithms, &shared, 0, folder)?.game;
             baselines.retain(|policy| game.suits(&policy.name));
@@ -55,6 +57,27 @@ impl<'a, T: Task> Plan<'a, T> {
         let jobs = self.variants.iter().flat_map(|(_, jobs)| jobs);
         jobs.filter(|job| seen.insert(&job.name)).collect()
     }
+}
+
+/// A variant must use its own settings, and each shared setting must be of use to some variant.
+fn check_all_used<T: Task>(sweep: &Sweep, variants: &[(Variant, Vec<Job<T>>)]) -> Result<()> {
+    let mut unused_by_all: Option<Unused> = None;
+    for (variant, jobs) in variants {
+        let Job { game, unused, .. } = &jobs[0];
+        // A scenario may read one of the game's settings that training does not.
+        let mut unused = unused.clone();
+        for scenario in T::expand_scenarios(&sweep.file.evaluation.scenarios) {
+            let in_scenario = game.in_any_scenario(scenario)?.unused_settings(false);
+            unused = unused.shared_with(&in_scenario.when(true, &["learner"], "it is only played"));
+        }
+        let blame = |error| Error::Setting(format!("variant `{}`: {error}", variant.name));
+        unused.refuse(&variant.changes).map_err(blame)?;
+        unused_by_all = Some(match unused_by_all {
+            Some(earlier) => earlier.shared_with(&unused),
+            None => unused,
+        });
+    }
+    unused_by_all.unwrap_or_default().refuse(&sweep.shared())
 }
 
 fn check_names<T: Task>(

@@ -1,6 +1,7 @@
 //! SchedNet and its baselines, as types.
 
 use super::Trainer;
+use crate::Scheduler;
 
 /// The algorithm `schednet`.
 pub type SchedNet<T> = Trainer<T, { Kind::SchedNet as u8 }>;
@@ -31,6 +32,15 @@ impl Kind {
 
     pub const fn name(self) -> &'static str {
         ["schednet", "coma", "idqn", "dial", "dial-k"][self as usize]
+    }
+
+    /// The scheduler that it trains with, if the settings ask for this one.
+    pub fn scheduler(self, asked: Scheduler) -> Scheduler {
+        match self {
+            Self::SchedNet => asked,
+            Self::Coma | Self::Idqn => Scheduler::Silent,
+            Self::Dial | Self::DialK => Scheduler::Full,
+        }
     }
 
     /// Whether the selectors give values, and there is no critic.

@@ -1,10 +1,11 @@
 //! The `[learner]` table.
 
 use marl_core::Result;
-use marl_core::settings::{Section, positive, within};
+use marl_core::settings::{Section, Unused, positive, within};
 use serde::{Deserialize, Serialize};
 
-use crate::Channel;
+use super::method::Kind;
+use crate::{Channel, Scheduler};
 
 /// How a [`Crew`](super::Crew) is trained, by SchedNet or by a baseline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -114,6 +115,63 @@ impl Section for TrainerSettings {
         self.epsilon.iter().try_for_each(|&chance| within("learner.epsilon", chance, 0.0..=1.0))?;
         within("learner.epsilon_updates", self.epsilon_updates, 1..)?;
         self.network.check()
+    }
+}
+
+impl TrainerSettings {
+    /// What this `kind` of method would not read.
+    pub(super) fn unused(&self, kind: Kind) -> Unused {
+        let scheduler = kind.scheduler(self.channel.scheduler);
+        let is_weighted = Channel { scheduler, ..self.channel }.is_weighted();
+        let explores = is_weighted || kind.learns_values() || self.random_actions;
+        let name = kind.name();
+        Unused::default()
+            .when(
+                kind != Kind::SchedNet,
+                &[
+                    "learner.channel.scheduler",
+                    "learner.channel.slots",
+                    "learner.network.knows_turn",
+                ],
+                &format!("`{name}` fixes who speaks; `--algo schednet` takes a scheduler"),
+            )
+            .when(
+                scheduler == Scheduler::Silent,
+                &[
+                    "learner.channel.k",
+                    "learner.channel.l",
+                    "learner.network.speaker",
+                    "learner.network.knows_turn",
+                ],
+                "no agent speaks",
+            )
+            .when(
+                scheduler == Scheduler::Full && kind != Kind::DialK,
+                &["learner.channel.k"],
+                "every agent speaks",
+            )
+            .when(
+                scheduler != Scheduler::CsmaSlotted,
+                &["learner.channel.slots"],
+                "the scheduler is not `csma-slotted`",
+            )
+            .when(!is_weighted, &["learner.generator_share"], "no weights decide who speaks")
+            .when(
+                !explores,
+                &["learner.epsilon", "learner.epsilon_updates"],
+                "no weights decide who speaks, and `learner.random_actions` is false",
+            )
+            .when(
+                kind.learns_values(),
+                &[
+                    "learner.critic_learning_rate",
+                    "learner.network.critic",
+                    "learner.entropy",
+                    "learner.clip",
+                    "learner.random_actions",
+                ],
+                &format!("`{name}` learns the actions' values, with no actor or critic"),
+            )
     }
 }
 

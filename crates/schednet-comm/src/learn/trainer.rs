@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 use marl_core::run::Learner;
-use marl_core::settings::{Section, within};
+use marl_core::settings::{Section, Unused, within};
 use marl_core::weights::{Lesson, RunningMean, Trained, TrainedState, Weights, annealed};
 use marl_core::{Arena, Error, Game, Result, Rng, Task};
 use marl_kernels::{blend, parameters};
@@ -62,11 +62,7 @@ impl<T: Task, const METHOD: u8> Trainer<T, METHOD> {
                 team.action
             )));
         }
-        let scheduler = match Self::KIND {
-            Kind::SchedNet => settings.channel.scheduler,
-            Kind::Coma | Kind::Idqn => Scheduler::Silent,
-            Kind::Dial | Kind::DialK => Scheduler::Full,
-        };
+        let scheduler = Self::KIND.scheduler(settings.channel.scheduler);
         let blueprint = Blueprint {
             agents: team.agents,
             actions: team.action.choices(),
@@ -195,6 +191,10 @@ impl<T: Task, const METHOD: u8> Learner for Trainer<T, METHOD> {
             device,
             workers,
         })
+    }
+
+    fn unused_settings(_: &T, settings: &TrainerSettings) -> Unused {
+        settings.unused(Self::KIND)
     }
 
     fn advance(&mut self) -> Result<u64> {
