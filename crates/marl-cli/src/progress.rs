@@ -6,10 +6,11 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 use marl_core::Task;
 use marl_core::burn::prelude::Device;
-use marl_core::run::{Algorithm, Ending, Learner, Progress, Run, Settings};
+use marl_core::run::{Algorithm, Ending, Learner, Progress, Run, RunFolder, Settings};
 use marl_core::settings::Section;
 use marl_core::sweep::{Results, Sweep};
 
+use crate::note;
 use crate::terminal::Meter;
 
 const RUNS: &str = "runs";
@@ -55,7 +56,11 @@ pub fn train<L: Learner>(run: &mut Run<L>) -> Result<()> {
             "Saved at step {step}. To go on: marl train --resume \"{folder}\""
         ));
     }
-    eprintln!("Trained {} steps in {seconds:.1} s", run.steps() - first_step);
+    note(match (RunFolder::open(run.path())?.why_untrained()?, run.steps() - first_step) {
+        (Some(reason), _) => format!("Nothing was learned: {reason}. Give it more `--steps`."),
+        (None, 0) => format!("The run already has its {first_step} steps. Give it more `--steps`."),
+        (None, steps) => format!("Trained {steps} steps in {seconds:.1} s"),
+    });
     Ok(())
 }
 

@@ -37,14 +37,22 @@ fn with_own_games(results: &Results) -> Vec<String> {
 /// Such as `3 seeds of 320,000 steps`.
 fn training(VariantResult { seeds, run, .. }: &VariantResult) -> String {
     let count = if seeds.len() == 1 { "1 seed".into() } else { format!("{} seeds", seeds.len()) };
-    if run.seconds > 0.0 {
-        return format!("{count} of {} s", run.seconds);
+    let budget = match run.seconds > 0.0 {
+        true => format!("{} s", run.seconds),
+        false => format!("{} steps", with_commas(run.steps)),
+    };
+    match seeds.iter().find_map(|seed| seed.why_untrained.as_ref()) {
+        Some(reason) => format!("{count} of {budget}, in which nothing was learned: {reason}"),
+        None => format!("{count} of {budget}"),
     }
-    let mut steps = run.steps.to_string();
-    for place in (1..steps.len()).rev().skip(2).step_by(3) {
-        steps.insert(place, ',');
+}
+
+fn with_commas(number: u64) -> String {
+    let mut digits = number.to_string();
+    for place in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(place, ',');
     }
-    format!("{count} of {steps} steps")
+    digits
 }
 
 /// The end of a caption, with the seeds and the budgets behind the variants that are `shown`.

@@ -218,3 +218,20 @@ fn a_folder_that_only_the_finder_has_touched_is_empty() {
     shell.run("train pendulum --steps 2 --out .");
     assert_eq!(shell.read(".DS_Store"), b"icons");
 }
+
+#[test]
+fn a_run_that_learned_nothing_says_so() {
+    let shell = Shell::new();
+    for (line, expected) in [
+        ("cartpole --steps 500", "the warm-up of 1000 transitions (`learner.warmup`) outlasts"),
+        ("pendulum --algo ddpg --steps 100", "warm-up of 200"),
+        ("intercept --algo adversarial --steps 16", "warm-up of 1000"),
+        ("pendulum --algo a3c --steps 1", "before the policy's first update"),
+        ("pendulum --steps 300 --set learner.actor_period=100", "before the policy's first update"),
+    ] {
+        let notes = shell.notes(&format!("train {line} --set run.evaluation_episodes=0"));
+        assert!(notes.contains(expected) && !notes.contains("Trained"), "{line}: {notes}");
+    }
+    assert!(shell.notes("train --resume runs/cartpole-1 --steps 2000").contains("Trained 1504"));
+    assert!(shell.notes("train --resume runs/cartpole-1").contains("already has its 2016 steps"));
+}

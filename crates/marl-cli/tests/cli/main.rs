@@ -45,6 +45,15 @@ impl Shell {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// Standard error, of a command that must succeed.
+    #[track_caller]
+    fn notes(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        let notes = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{line}: {notes}");
+        notes
+    }
+
     #[track_caller]
     fn json(&self, line: &str) -> Vec<Value> {
         let text = self.run(&format!("{line} --json"));

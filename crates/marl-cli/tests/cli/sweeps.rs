@@ -39,3 +39,12 @@ fn three_seeds_get_students_interval_and_tables_state_the_seeds_and_budgets() {
     assert!(((number(0, 7) - mean) / margin - 1.0).abs() < 1e-4, "{rows:?}");
     assert_eq!(rows[0][9..], ["3", "1000"]);
 }
+
+#[test]
+fn a_variant_that_learned_nothing_is_marked() {
+    let shell = Shell::new();
+    write_sweep(&shell, "variants = { slow.learner.warmup = 500, quick = {} }");
+    let table = shell.run("sweep sweep.toml");
+    assert!(table.contains("slow: 3 seeds of 300 steps, in which nothing was learned"), "{table}");
+    assert!(table.contains("quick: 3 seeds of 300 steps\n"), "{table}");
+}

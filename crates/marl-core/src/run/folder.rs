@@ -101,6 +101,22 @@ impl RunFolder {
         lines.enumerate().map(parse).collect()
     }
 
+    /// Why its policy is still the one that it started with, if the learner's `updates` say so.
+    pub fn why_untrained(&self) -> Result<Option<String>> {
+        let updates = self.metrics()?.last().and_then(|point| point.value("updates"));
+        let count = |key| self.settings.get(key).and_then(toml::Value::as_integer);
+        let actor_period = count("learner.actor_period").unwrap_or(1);
+        Ok(match (updates, count("learner.warmup")) {
+            (Some(0.0), Some(warmup)) => Some(format!(
+                "the warm-up of {warmup} transitions (`learner.warmup`) outlasts the run"
+            )),
+            (Some(updates), _) if updates < actor_period as f64 => {
+                Some("the run ended before the policy's first update".into())
+            }
+            _ => None,
+        })
+    }
+
     fn text(&self, key: &str) -> &str {
         self.settings.get(key).and_then(toml::Value::as_str).unwrap_or_default()
     }

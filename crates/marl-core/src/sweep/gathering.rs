@@ -7,6 +7,7 @@ use super::job::{Job, Outcome};
 use super::plan::Plan;
 use super::{Figure, Results, SeedResult, Sweep, VariantResult};
 use crate::evaluation::{Estimate, against_rival, compare, evaluate, record};
+use crate::run::RunFolder;
 use crate::{Result, Task};
 
 /// Episodes to look through for a lost one.
@@ -36,6 +37,7 @@ impl Sweep {
                         folder: job.folder.clone(),
                         evaluations,
                         curve,
+                        why_untrained: RunFolder::open(&job.folder)?.why_untrained()?,
                     }),
                     Err(message) => failures.push((seed, message)),
                 }

@@ -83,6 +83,8 @@ pub struct SeedResult {
     pub evaluations: Vec<Evaluation>,
     /// Its learning curve.
     pub curve: Vec<Metrics>,
+    /// Why it has learned nothing, if so.
+    pub why_untrained: Option<String>,
 }
 
 impl SeedResult {
