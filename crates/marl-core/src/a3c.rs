@@ -13,14 +13,15 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::collector::{Choices, Collector, CollectorState, Explorer, Returns};
+use crate::game::Team;
 use crate::network::{Blueprint, Flat, NetworkPolicy, NetworkSettings};
 use crate::network::{draw_allowed, masked, outputs, split_rows};
 use crate::random::{Purpose, Seed};
 use crate::replay::{Replay, Transitions};
 use crate::run::Learner;
 use crate::settings::{Section, Unused, positive, within};
-use crate::weights::{Lesson, RunningMean, Trained, TrainedState, Weights, annealed};
-use crate::{Error, Policy, Result, Rng, Task, Transition};
+use crate::weights::{Lesson, RunningMean, Trained, TrainedState, Weights, annealed, check_memory};
+use crate::{Error, Game, Policy, Result, Rng, Task, Transition};
 
 pub(crate) const NAME: &str = "a3c";
 /// The range of the logarithm of a continuous action's standard deviation.
@@ -81,6 +82,19 @@ impl Section for A3cSettings {
         within("learner.value_weight", self.value_weight, positive(1e6))?;
         within("learner.gradient_limit", self.gradient_limit, positive(1e30))?;
         self.network.check()
+    }
+}
+
+impl A3cSettings {
+    /// Every worker holds its whole rollout through an update, and networks and gradients of its own.
+    fn check_memory(&self, team: &Team) -> Result<()> {
+        let transitions = self.worlds * self.return_steps * team.agents;
+        let rollout = transitions.saturating_mul(self.network.numbers_per_transition(team));
+        let weights = MlpConfig::new(team.row_width(), &self.network.hidden, 1).parameter_count();
+        check_memory(
+            "`learner.workers` times `learner.worlds` times `learner.return_steps`, with these networks,",
+            &[self.workers, rollout.saturating_add(4 * weights)],
+        )
     }
 }
 
@@ -213,6 +227,9 @@ impl<T: Task> Learner for A3c<T> {
 
     fn new(task: &T, settings: &A3cSettings, seed: u64, device: &Device) -> Result<Self> {
         settings.check()?;
+        if let Some(team) = task.training_game().teams().first() {
+            settings.check_memory(team)?;
+        }
         let (mut rng, device) = (crate::learner_rng(seed), device.clone().inner());
         let returns = Returns { discount: settings.discount as f32, steps: settings.return_steps };
         let collector = |worker| {

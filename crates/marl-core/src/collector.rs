@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::game::{ActionSpace, Outcome, Roster, Status, Team};
 use crate::random::Seed;
 use crate::settings::within;
+use crate::weights::check_memory;
 use crate::worlds::{self, SavedWorld, Seat, World};
 use crate::{Error, Game, Policy, Result, Transition};
 
@@ -120,6 +121,12 @@ impl<G: Game, O: Opposition<G>> Collector<G, O> {
         let learners = roster.teams.get(team).ok_or_else(missing)?;
         let each = learners.agents * learners.observation.width() * (returns.steps + 2);
         within("learner.worlds", worlds, ..=MOST_OPEN_NUMBERS / each)?;
+        let open =
+            learners.row_width() + learners.action.width() + size_of::<Open>() / size_of::<f32>();
+        check_memory(
+            "`learner.worlds` times `learner.return_steps`",
+            &[worlds, returns.steps, learners.agents, open],
+        )?;
 
         let trails = vec![vec![Trail::default(); roster.agent_count()]; worlds];
         let progress = Progress { episodes_started: worlds as u64, trails };

@@ -180,6 +180,7 @@ impl Agent for DdpgAgent {
     type State<'a> = DdpgState<'a>;
 
     fn new(team: &Team, settings: &DdpgSettings, seed: u64, device: &Device) -> Result<Self> {
+        settings.network.check_batch(team, settings.experience.batch)?;
         let (mut rng, device) = (crate::learner_rng(seed), device.clone().inner());
         let blueprint = Blueprint::new(team, &settings.network).with_extra_outputs(0);
         let actor = blueprint.build::<Flat>(&mut rng, &device)?;

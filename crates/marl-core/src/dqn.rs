@@ -207,6 +207,7 @@ impl<E: Encoder> Agent for DqnAgent<E> {
                 team.action
             )));
         }
+        settings.network.check_batch(team, settings.experience.batch)?;
         let (mut rng, device) = (crate::learner_rng(seed), device.clone().inner());
         let blueprint =
             Blueprint::new(team, &settings.network).with_extra_outputs(settings.dueling.into());

@@ -13,6 +13,24 @@ pub fn check_size(weights: usize) -> Result<()> {
     within("the number of the network's weights", weights, ..=100_000_000)
 }
 
+/// Refuses `settings` that need over 16 GB, or more than the system grants this process. The
+/// product of `factors` is the count of their `f32`s.
+pub fn check_memory(settings: &str, factors: &[usize]) -> Result<()> {
+    let bytes = factors.iter().fold(size_of::<f32>(), |all, &factor| all.saturating_mul(factor));
+    // Reserving touches no page, so asking is quick. The compiler must not skip it as unused.
+    let is_granted = || {
+        let mut trial = Vec::<u8>::new();
+        trial.try_reserve_exact(bytes).is_ok() && std::hint::black_box(&trial).is_empty()
+    };
+    let gigabytes = bytes as f64 / 1e9;
+    let problem = match gigabytes {
+        16.0.. => "the limit is 16 GB",
+        _ if is_granted() => return Ok(()),
+        _ => "the system grants less",
+    };
+    Err(Error::Setting(format!("{settings} would take about {gigabytes:.1} GB, and {problem}")))
+}
+
 /// Rows of `width` numbers as a tensor.
 pub fn upload(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
     let rows = values.len() / width;

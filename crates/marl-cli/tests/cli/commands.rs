@@ -235,3 +235,34 @@ fn a_run_that_learned_nothing_says_so() {
     assert!(shell.notes("train --resume runs/cartpole-1 --steps 2000").contains("Trained 1504"));
     assert!(shell.notes("train --resume runs/cartpole-1").contains("already has its 2016 steps"));
 }
+
+#[test]
+fn what_would_not_fit_in_memory_is_refused_at_once() {
+    let shell = Shell::new();
+    shell.write("huge.bin", "marl policy 1\n");
+    let huge = std::fs::File::options().write(true).open(shell.0.path().join("huge.bin"));
+    huge.unwrap().set_len(1_000_000_001).unwrap();
+    assert_refused(&mut shell.command("eval cartpole --policy huge.bin"), "limit of 1000 MB");
+
+    let wide = "--set learner.batch=131072 --set learner.network.hidden=[4096,4096]";
+    for line in [
+        "cartpole --algo a3c --set learner.worlds=4096 --set learner.return_steps=1000",
+        "cartpole --algo a3c --set learner.workers=256 --set learner.network.hidden=[4096,4096]",
+        &format!("cartpole {wide}"),
+        &format!("pendulum {wide}"),
+        &format!("pendulum --algo ddpg {wide}"),
+        "predator-prey --set learner.batch=131072 --set learner.network.selector=[1024,1024]",
+    ] {
+        assert_refused(&mut shell.command(&format!("train {line}")), "the limit is 16 GB");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cap_on_memory_gives_a_refusal_rather_than_an_abort() {
+    let script = r#"ulimit -v 3000000; exec "$0" train cartpole --algo a3c --threads 2 \
+        --set learner.workers=1 --set learner.worlds=4096 --set learner.return_steps=1000"#;
+    let (shell, mut capped) = (Shell::new(), std::process::Command::new("sh"));
+    capped.args(["-c", script, env!("CARGO_BIN_EXE_marl")]).current_dir(&shell.0);
+    assert_refused(&mut capped, "the system grants less");
+}

@@ -2,7 +2,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Encoder;
 use crate::Result;
+use crate::game::Team;
 use crate::settings::{Section, Unused, within};
+use crate::weights::check_memory;
 
 /// The `[learner.network]` table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +20,18 @@ pub struct NetworkSettings {
 }
 
 impl NetworkSettings {
+    /// About how many numbers an update holds for each of a `team`'s transitions: copies of its two
+    /// observations, and the activations and gradients of an actor and a critic.
+    pub(crate) fn numbers_per_transition(&self, team: &Team) -> usize {
+        6 * (team.row_width() + team.action.scores()) + 4 * self.hidden.iter().sum::<usize>()
+    }
+
+    /// Refuses a batch that does not fit in memory.
+    pub(crate) fn check_batch(&self, team: &Team, batch: usize) -> Result<()> {
+        let settings = "`learner.batch` with this game and `learner.network.hidden`";
+        check_memory(settings, &[batch, self.numbers_per_transition(team)])
+    }
+
     /// What a learner with the encoder `E` would not read.
     pub(crate) fn unused<E: Encoder>() -> Unused {
         let attention = [

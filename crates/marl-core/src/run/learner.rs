@@ -65,7 +65,13 @@ struct Header {
 
 /// The name of the algorithm that wrote the policy file at `path`.
 pub fn algorithm_of(path: &Path) -> Result<String> {
-    Ok(POLICY_FORMAT.load::<Header>(path)?.algorithm)
+    let header = POLICY_FORMAT.from_bytes::<Header>(&read_policy(path)?);
+    Ok(header.map_err(|error| Error::run(path, error))?.algorithm)
+}
+
+/// The contents of a policy file, of at most 1 GB.
+pub(crate) fn read_policy(path: &Path) -> Result<Vec<u8>> {
+    Ok(marl_files::read_bytes(path, 1000)?)
 }
 
 /// The name of the algorithm that wrote a policy file's contents, if it is one of those `wanted`.
@@ -90,7 +96,6 @@ pub trait StoredPolicy: Sized {
 
     /// Reads the file at `path`, of at most 1 GB.
     fn load(path: &Path, device: &Device) -> Result<Self> {
-        let bytes = marl_files::read_bytes(path, 1000)?;
-        Self::from_bytes(&bytes, device).map_err(|error| Error::run(path, error))
+        Self::from_bytes(&read_policy(path)?, device).map_err(|error| Error::run(path, error))
     }
 }

@@ -18,7 +18,10 @@ mod tensorboard;
 mod training;
 
 #[cfg(feature = "learn")]
-pub(crate) use storage::{BUSY, lock};
+pub(crate) use {
+    learner::read_policy,
+    storage::{BUSY, lock},
+};
 
 pub use folder::{Metrics, RunFolder};
 #[cfg(feature = "learn")]

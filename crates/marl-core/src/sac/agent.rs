@@ -73,6 +73,7 @@ impl<E: Encoder> SacAgent<E> {
         device: &Device,
     ) -> Result<Self> {
         settings.check()?;
+        settings.network.check_batch(team, settings.batch)?;
         let (mut rng, device) = (seed.rng(), device.clone().inner());
         let blueprint = Blueprint::new(team, &settings.network);
         let (encoder, actor) = blueprint.build::<E>(&mut rng, &device)?;

@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::file::Episodes;
 use crate::error::catch_panic;
 use crate::evaluation::{Evaluation, Label, Summary, against_rival, evaluate};
-use crate::run::{Algorithm, BUSY, Ending, Metrics, RunFolder};
+use crate::run::{Algorithm, BUSY, Ending, Metrics, RunFolder, read_policy};
 use crate::settings::{Overrides, RunSettings, Unused};
 use crate::{Error, Policy, Result, Task};
 
@@ -173,7 +173,7 @@ impl<'a, T: Task> Job<'a, T> {
 
     fn trials(&self, Episodes { scenarios, episodes, seed }: &Episodes) -> Result<Vec<Trial<T>>> {
         let path = RunFolder::open(&self.folder)?.policy_path();
-        let weights = xxh3_64(&fs::read(&path).map_err(marl_files::Error::io("read", &path))?);
+        let weights = xxh3_64(&read_policy(&path)?);
         let trial = |scenario| {
             let task = self.game.in_any_scenario(scenario)?;
             let identity = identity::<T>(format_args!(

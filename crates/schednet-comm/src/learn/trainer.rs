@@ -2,8 +2,10 @@
 
 use burn::prelude::*;
 use marl_core::run::Learner;
-use marl_core::settings::{Section, Unused, within};
-use marl_core::weights::{Lesson, RunningMean, Trained, TrainedState, Weights, annealed};
+use marl_core::settings::{Section, Unused};
+use marl_core::weights::{
+    Lesson, RunningMean, Trained, TrainedState, Weights, annealed, check_memory,
+};
 use marl_core::{Arena, Error, Game, Result, Rng, Task};
 use marl_kernels::{blend, parameters};
 use rand::SeedableRng;
@@ -164,7 +166,14 @@ impl<T: Task, const METHOD: u8> Learner for Trainer<T, METHOD> {
         };
         let workers = (0..count).map(worker).collect::<Result<Vec<_>>>()?;
         let numbers: usize = workers.iter().map(Worker::capacity).sum();
-        within("the gigabytes that learner.replay takes", numbers.div_ceil(250_000_000), ..=16)?;
+        check_memory(
+            "`learner.replay`, which is at least `learner.worlds` times `learner.return_steps`,",
+            &[numbers],
+        )?;
+        check_memory(
+            "`learner.batch` with this game and `learner.network`",
+            &[settings.batch, workers[0].numbers_per_step(&blueprint)],
+        )?;
 
         let voices: Vec<_> =
             (0..blueprint.agents).map(|_| Voice::new(&blueprint, &mut rng, &device)).collect();

@@ -109,6 +109,16 @@ impl<G: Game> Worker<G> {
         self.capacity
     }
 
+    /// About how many numbers an update holds for each step: copies of its row, and the networks'
+    /// activations and gradients.
+    pub fn numbers_per_step(&self, blueprint: &Blueprint) -> usize {
+        let Blueprint { agents, network, channel, .. } = blueprint;
+        let hidden: usize = network.speaker.iter().chain(&network.selector).sum();
+        3 * self.widths.row
+            + 4 * agents * (hidden + blueprint.places() * channel.l)
+            + 8 * network.critic
+    }
+
     /// The width of [`Situations::states`].
     pub fn state_width(&self, blueprint: &Blueprint) -> usize {
         self.widths.situation - blueprint.agents * (blueprint.input_width() + blueprint.actions)
@@ -253,6 +263,8 @@ impl<G: Game> Worker<G> {
             self.describe(blueprint, world, view, &mut next)?
         }
         let Memory { rows, oldest, .. } = &mut self.memory;
+        // Growing by doubling would claim up to twice the memory that was checked.
+        rows.reserve_exact(self.capacity - rows.len());
         for (step, reward) in
             trail.rows.chunks_exact(situation + decision).zip(&trail.rewards).rev()
         {
