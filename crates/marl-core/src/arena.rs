@@ -51,6 +51,12 @@ impl<G: Game> Arena<G> {
         &self.roster.teams[0]
     }
 
+    /// Whether one of the team's agents sits out the coming step in this world.
+    pub fn has_waiting_agent(&self, world: usize) -> bool {
+        (0..self.team().agents)
+            .any(|agent| self.worlds[world].game.status(agent) == Status::Waiting)
+    }
+
     /// Fills `view` from a world that is running or has just been truncated.
     pub fn view(&self, world: usize, view: &mut TeamView) -> Result<()> {
         let (world, team) = (&self.worlds[world], self.team());

@@ -21,6 +21,8 @@ struct Secret {
     knower: usize,
     answer: usize,
     steps: usize,
+    /// Whether agent 2 waits instead of leaving.
+    waits: bool,
 }
 
 impl Secret {
@@ -54,7 +56,8 @@ impl Game for Secret {
     }
 
     fn status(&self, agent: usize) -> Status {
-        if agent == 2 && self.steps >= 2 { Status::Left } else { Status::Acting }
+        let away = if self.waits { Status::Waiting } else { Status::Left };
+        if agent == 2 && self.steps >= 2 { away } else { Status::Acting }
     }
 
     fn allows(&self, _: usize, action: usize) -> bool {
@@ -110,6 +113,14 @@ fn on_a_users_game_each_method_does_as_well_as_its_channel_allows() {
     ] {
         assert!((actual - expected).abs() < 0.06, "{name}: {actual}");
     }
+}
+
+#[test]
+fn q_learners_refuse_a_game_in_which_agents_wait() {
+    let error = train::<Idqn<Secret>>("game.waits = true", &[1]).unwrap_err();
+    assert!(error.to_string().contains("in which agents wait"), "{error}");
+    train::<Coma<Secret>>("game.waits = true", &[1]).unwrap();
+    train::<Idqn<Secret>>("", &[1]).unwrap();
 }
 
 #[test]

@@ -232,6 +232,12 @@ impl<G: Game> Worker<G> {
         view: &mut TeamView,
         row: &mut Vec<f32>,
     ) -> Result<()> {
+        // An agent that waits observes nothing, so its values would count the future as worthless.
+        if blueprint.epsilon.is_some() && self.arena.has_waiting_agent(world) {
+            let problem = "`idqn`, `dial` and `dial-k` cannot learn a game in which agents wait; \
+                choose `schednet`, `coma` or `dqn`";
+            return Err(Error::Policy(problem.into()));
+        }
         self.arena.view(world, view)?;
         let (floor, start) = (&self.memory.floors[world], row.len());
         floor.inputs(blueprint, &view.observations).for_each(|value| row.push(value));
