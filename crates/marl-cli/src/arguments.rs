@@ -146,6 +146,9 @@ pub struct Sweep {
     /// Where networks run: cpu or gpu
     #[arg(long, value_name = "NAME", default_value = "cpu")]
     pub device: DeviceKind,
+    /// Also use the runs that another build of the program trained, if its training was the same
+    #[arg(long)]
+    pub reuse_other_builds: bool,
     /// Work on these runs only, and write no results: one task of a job array
     #[arg(long, value_name = "RUN", num_args = 1.., conflicts_with = "launcher")]
     pub only: Vec<String>,

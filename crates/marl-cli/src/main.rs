@@ -47,7 +47,8 @@ fn run(Arguments { command, threads }: Arguments) -> Result<()> {
             catalogue::task(runs[0].task())?.report(&runs, &report)
         }
         Command::Sweep(arguments) => {
-            let sweep = Sweep::read(&arguments.file)?;
+            let sweep =
+                Sweep::read(&arguments.file)?.reusing_other_builds(arguments.reuse_other_builds);
             catalogue::task(sweep.task())?.sweep(&sweep, &arguments)
         }
         Command::Route(route) => commands::route::route(&route),

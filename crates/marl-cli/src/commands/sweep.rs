@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use marl_cli::Meter;
+use marl_cli::{Meter, note};
 use marl_core::run::Ending;
 use marl_core::sweep::{Results, Sweep};
 use marl_core::{DeviceKind, Task};
@@ -28,6 +28,13 @@ pub fn sweep<T: Task>(entry: &Entry<T>, sweep: &Sweep, arguments: &arguments::Sw
     let (page, table) = (folder.join("report.html"), folder.join("results.csv"));
     for output in [&page, &table].into_iter().filter(|_| folder.exists()) {
         marl_files::check_output_apart(output, &[&arguments.file])?;
+    }
+    if sweep.passes_over_runs(&folder)? && !sweep.missing(&entry.algorithms, &folder)?.is_empty() {
+        note(format_args!(
+            "{} has runs from another build of marl, which are kept but not used. \
+             If training has not changed since, `--reuse-other-builds` uses them.",
+            folder.display()
+        ));
     }
 
     let results = match arguments.launcher {

@@ -1,5 +1,8 @@
 //! What a sweep reports, reuses and replaces.
 
+use std::fs;
+use std::path::PathBuf;
+
 use crate::Shell;
 
 /// With one more line of its own.
@@ -47,4 +50,56 @@ fn a_variant_that_learned_nothing_is_marked() {
     let table = shell.run("sweep sweep.toml");
     assert!(table.contains("slow: 3 seeds of 300 steps, in which nothing was learned"), "{table}");
     assert!(table.contains("quick: 3 seeds of 300 steps\n"), "{table}");
+}
+
+fn run_folders(shell: &Shell) -> Vec<PathBuf> {
+    let entries = fs::read_dir(shell.0.path().join("here/runs")).unwrap();
+    entries.map(|entry| entry.unwrap().path()).collect()
+}
+
+/// Other systems check a program's signature, which a byte more would break.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_copy_of_the_program_reuses_runs_and_another_build_does_not() {
+    let shell = Shell::new();
+    write_sweep(&shell, "");
+    shell.run("sweep sweep.toml --out here");
+    for (change, runs) in [("", 3), ("more", 6)] {
+        let script =
+            r#"cp "$0" other && printf "$1" >>other && ./other sweep sweep.toml --out here"#;
+        let mut other = std::process::Command::new("sh");
+        other.args(["-c", script, env!("CARGO_BIN_EXE_marl"), change]).current_dir(&shell.0);
+        let notes = String::from_utf8(other.output().unwrap().stderr).unwrap();
+        assert_eq!(run_folders(&shell).len(), runs, "{notes}");
+        assert_eq!(notes.contains("--reuse-other-builds"), runs == 6, "{notes}");
+    }
+}
+
+#[test]
+fn other_builds_runs_are_used_on_request_whether_finished_or_not() {
+    let shell = Shell::new();
+    write_sweep(&shell, "");
+    shell.run("sweep sweep.toml --out here");
+    let expected = text(&shell, "here/results.csv");
+    // The first release put no build in a run's name.
+    for folder in run_folders(&shell) {
+        let old = PathBuf::from(folder.to_str().unwrap().rsplit_once('-').unwrap().0);
+        fs::rename(&folder, &old).unwrap();
+        let identity = fs::read_to_string(old.join("finished.txt")).unwrap();
+        fs::write(old.join("finished.txt"), format!("an older {identity}")).unwrap();
+    }
+    let folders = run_folders(&shell);
+    for name in ["finished.txt", "policy.bin"] {
+        fs::remove_file(folders[0].join(name)).unwrap();
+    }
+    let trained_at = || fs::metadata(folders[1].join("policy.bin")).unwrap().modified().unwrap();
+    let before = trained_at();
+
+    shell.run("sweep sweep.toml --out here --reuse-other-builds");
+    assert_eq!((run_folders(&shell).len(), trained_at()), (3, before));
+    assert_eq!(text(&shell, "here/results.csv"), expected);
+
+    write_sweep(&shell, "settings.learner.discount = 0.5");
+    shell.run("sweep sweep.toml --out here --reuse-other-builds");
+    assert_eq!(run_folders(&shell).len(), 6);
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use toml::{Table, Value};
 
+use super::builds::folders_of_other_builds;
 use crate::settings::{Overrides, within};
 use crate::{Error, Result};
 
@@ -15,6 +16,7 @@ const MOST_RUNS: usize = 10_000;
 pub struct Sweep {
     pub(super) file: File,
     pub(super) origin: String,
+    pub(super) reuses_other_builds: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -82,7 +84,7 @@ impl Sweep {
     pub fn parse(text: &str, origin: &str) -> Result<Self> {
         let file =
             toml::from_str(text).map_err(|error| Error::Setting(format!("{origin}: {error}")))?;
-        let sweep = Self { file, origin: origin.to_owned() };
+        let sweep = Self { file, origin: origin.to_owned(), reuses_other_builds: false };
         let File { seeds, evaluation, .. } = &sweep.file;
         let check = || {
             within("the number of seeds", seeds.len(), 1..=MOST_RUNS)?;
@@ -93,6 +95,17 @@ impl Sweep {
             return Err(sweep.blame(format!("`seeds` has {seed} twice")));
         }
         Ok(sweep)
+    }
+
+    /// Whether runs that another build of the program has trained are used too, on your word that
+    /// training has not changed. This build still evaluates them. By default they are not.
+    pub fn reusing_other_builds(self, reuses_other_builds: bool) -> Self {
+        Self { reuses_other_builds, ..self }
+    }
+
+    /// Whether `folder` has runs of another build, which this sweep would pass over.
+    pub fn passes_over_runs(&self, folder: &Path) -> Result<bool> {
+        Ok(!self.reuses_other_builds && !folders_of_other_builds(folder)?.is_empty())
     }
 
     /// The name of its task.

@@ -8,6 +8,7 @@ use burn::prelude::Device;
 use marl_files::Format;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::builds::{OtherRuns, this_build};
 use super::file::Episodes;
 use crate::error::catch_panic;
 use crate::evaluation::{Evaluation, Label, Summary, against_rival, evaluate};
@@ -16,7 +17,9 @@ use crate::settings::{Overrides, RunSettings, Unused};
 use crate::{Error, Policy, Result, Task};
 
 /// Holds the job's identity, once its training is over.
-const FINISHED: &str = "finished.txt";
+pub(super) const FINISHED: &str = "finished.txt";
+/// The folder of a sweep's runs.
+pub(super) const RUNS: &str = "runs";
 const EVALUATION: Format = Format { name: "evaluation", version: 1 };
 
 /// What a result depends on, as text. Its hash names files, and the text itself is compared before
@@ -59,16 +62,33 @@ impl<'a, T: Task> Job<'a, T> {
             settings.filtered(|key| key.starts_with("game.")).apply_to_game(T::default())?;
         let identity = identity::<T>(settings.filtered(|key| key != "run.checkpoint_seconds"))
             + &game.fingerprint();
-        let name = format!("{}-seed{seed}-{:016x}", algorithm.name(), xxh3_64(identity.as_bytes()));
+        let digest = xxh3_64(identity.as_bytes());
+        let name = format!("{}-seed{seed}-{digest:016x}-{}", algorithm.name(), this_build()?);
         Ok(Self {
             algorithm,
             settings,
             identity,
-            folder: root.join("runs").join(&name),
+            folder: root.join(RUNS).join(&name),
             name,
             game,
             unused,
         })
+    }
+
+    /// Stands on another build's run with the same settings, if that has come further than its own.
+    pub fn adopt(&mut self, others: &OtherRuns) -> Result<()> {
+        let Some(other) = others.like::<T>(&self.settings, &self.game.fingerprint())? else {
+            return Ok(());
+        };
+        match &other.identity {
+            Some(identity) if !self.is_trained()? => identity.clone_into(&mut self.identity),
+            None if !RunFolder::exists(&self.folder) => {
+                self.settings = self.algorithm.resolve("default", &other.settings)?;
+            }
+            _ => return Ok(()),
+        }
+        self.folder.clone_from(&other.folder);
+        Ok(())
     }
 
     /// Trains and evaluates what is left, unless `report`, which gets the share that is done, breaks.
@@ -177,7 +197,8 @@ impl<'a, T: Task> Job<'a, T> {
         let trial = |scenario| {
             let task = self.game.in_any_scenario(scenario)?;
             let identity = identity::<T>(format_args!(
-                "{weights:x}: {episodes} episodes from seed {seed}\n{}",
+                "build {}, {weights:x}: {episodes} episodes from seed {seed}\n{}",
+                this_build()?,
                 Overrides::of(&task)
             ));
             let path =

@@ -25,6 +25,8 @@
 //! ```
 
 #[cfg(feature = "learn")]
+mod builds;
+#[cfg(feature = "learn")]
 mod file;
 #[cfg(feature = "learn")]
 mod gathering;
@@ -39,4 +41,4 @@ mod statistics;
 
 pub use results::{Comparison, Figure, Results, SeedResult, VariantResult};
 #[cfg(feature = "learn")]
-pub use {file::Sweep, runner::Progress};
+pub use {builds::program_file, file::Sweep, runner::Progress};

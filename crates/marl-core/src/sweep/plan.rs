@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::Sweep;
+use super::builds::OtherRuns;
 use super::file::Variant;
 use super::job::Job;
 use crate::evaluation::compare;
@@ -33,11 +34,16 @@ impl<'a, T: Task> Plan<'a, T> {
                     .iter()
                     .map(|&seed| Job::new(algorithms, &changes, seed, folder));
                 let blame = |error| Error::Setting(format!("variant `{}`: {error}", variant.name));
-                let jobs = jobs.collect::<Result<_>>().map_err(blame)?;
+                let jobs = jobs.collect::<Result<Vec<_>>>().map_err(blame)?;
                 Ok((variant, jobs))
             };
-            let variants = variants.into_iter().map(with_jobs).collect::<Result<Vec<_>>>()?;
+            let mut variants = variants.into_iter().map(with_jobs).collect::<Result<Vec<_>>>()?;
             check_all_used(sweep, &variants)?;
+            if sweep.reuses_other_builds {
+                let others = OtherRuns::find(algorithms, folder)?;
+                let mut jobs = variants.iter_mut().flat_map(|(_, jobs)| jobs);
+                jobs.try_for_each(|job| job.adopt(&others))?;
+            }
             let shared = sweep.shared().filtered(|key| key.starts_with("game.") || key == "preset");
             let game = Job::new(algorithms, &shared, 0, folder)?.game;
             baselines.retain(|policy| game.suits(&policy.name));
