@@ -4,6 +4,7 @@ mod counts;
 mod forest_study;
 mod printing;
 mod progress;
+mod signals;
 mod tables;
 mod terminal;
 

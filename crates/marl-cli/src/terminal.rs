@@ -5,8 +5,10 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::signals;
 
 const BAR_LENGTH: u64 = 1000;
 const BAR_PERIOD: Duration = Duration::from_millis(100);
@@ -27,13 +29,10 @@ impl Meter {
     /// Shows the bar, if standard error is a terminal.
     pub fn start() -> Result<Self> {
         WORKING.store(true, SeqCst);
-        let handler = ctrlc::set_handler(|| match WORKING.load(SeqCst) {
+        signals::listen(|| match WORKING.load(SeqCst) {
             true => INTERRUPTED.store(true, SeqCst),
             false => std::process::exit(INTERRUPTED_STATUS),
-        });
-        if !matches!(handler, Err(ctrlc::Error::MultipleHandlers)) {
-            handler.context("cannot listen for Ctrl-C")?;
-        }
+        })?;
         let style =
             ProgressStyle::with_template("{bar:30} {percent:>3}% {elapsed:>3}  {wide_msg}")?;
         Ok(Self {

@@ -15,6 +15,12 @@ fn spawn(shell: &Shell, line: &str) -> Child {
     shell.command(line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
 }
 
+#[cfg(unix)]
+fn send(signal: &str, child: &Child) {
+    let line = format!("kill -{signal} {}", child.id());
+    assert!(std::process::Command::new("sh").args(["-c", &line]).status().unwrap().success());
+}
+
 #[test]
 fn half_and_half_again_in_a_new_process_equals_the_whole() {
     let shell = Shell::new();
@@ -70,8 +76,7 @@ fn a_second_process_is_refused_and_ctrl_c_saves() {
     assert_refused(&mut shell.command("train --resume stopped"), "another process");
     assert_refused(&mut shell.command("train intercept --out stopped"), "another process");
 
-    let signal = format!("kill -INT {}", child.id());
-    std::process::Command::new("sh").args(["-c", &signal]).status().unwrap();
+    send("INT", &child);
     assert_eq!(child.wait().unwrap().code(), Some(130));
 
     let checkpoint = std::fs::read_dir(shell.0.path().join("stopped/checkpoints")).unwrap().next();
@@ -96,4 +101,43 @@ fn a_checkpoint_that_does_not_fit_loses_nothing() {
     shell.run("train --resume cramped");
     shell.run(&format!("{SMALL} --steps 1400 --out whole"));
     assert_same_run(&shell, "whole", "cramped");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hang_up_saves_a_run_unless_nohup_protects_it() {
+    let shell = Shell::new();
+    let start = |wrapper: &str, folder: &str| {
+        let mut command = std::process::Command::new(wrapper);
+        command.args([
+            env!("CARGO_BIN_EXE_marl"),
+            "train",
+            "pendulum",
+            "--steps",
+            "1G",
+            "--out",
+            folder,
+        ]);
+        command.current_dir(&shell.0).stdout(Stdio::null()).stderr(Stdio::null());
+        let child = command.spawn().unwrap();
+        shell.wait_for(&format!("{folder}/metrics.jsonl"));
+        send("HUP", &child);
+        child
+    };
+    let assert_saves = |mut child: Child, folder: &str| {
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        assert!(shell.0.path().join(folder).join("policy.bin").exists());
+    };
+
+    let mut protected = start("nohup", "protected");
+    sleep(Duration::from_millis(500));
+    assert!(protected.try_wait().unwrap().is_none());
+    send("TERM", &protected);
+    assert_saves(protected, "protected");
+
+    // The tests themselves may be under nohup, which their children inherit.
+    let probe = std::process::Command::new("sh").args(["-c", "kill -HUP $$"]).status();
+    if !probe.unwrap().success() {
+        assert_saves(start("env", "plain"), "plain");
+    }
 }
