@@ -117,12 +117,12 @@ fn main() -> anyhow::Result<()> {
     let mut teams = MeadowTask::baselines();
     teams.push(Contender::new("learned", run.policy()));
     let results = compare(&task, None, &teams, 1000, 0)?;
-    marl_cli::print_table(&Table::of_all_metrics(&results))?;
 
     let replay = Replay::new("The learned bees", record(&task.game(), &[&run.policy()], 0)?);
     let report = Report::new("Meadow").with_replay(replay).with_results(&results);
     let path = run.path().join("report.html");
     report.with_runs(&[RunFolder::open(run.path())?])?.save(&path)?;
-    println!("Report: {}", path.display());
+    marl_cli::print_table(&Table::of_all_metrics(&results))?;
+    marl_cli::print_line(format_args!("Report: {}", path.display()))?;
     Ok(())
 }

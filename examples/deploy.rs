@@ -21,12 +21,19 @@ fn main() -> anyhow::Result<()> {
 
     // From here on there is no trainer, no game and no folder. `include_bytes!` would do as well.
     let policy = SacPolicy::<Flat>::from_bytes(&bytes, &device)?;
-    println!("{} bytes; it reads {}", bytes.len(), policy.observation_space());
+    marl_cli::print_line(format_args!(
+        "{} bytes; it reads {}",
+        bytes.len(),
+        policy.observation_space()
+    ))?;
     let (mut angle, mut speed) = (PI, 0.0);
     for step in 0..=100 {
         let torque = policy.actions(&[angle.cos(), angle.sin(), speed])?[0];
         if step % 20 == 0 {
-            println!("step {step:3}: height {:+.2}, torque {torque:+.2}", angle.cos());
+            marl_cli::print_line(format_args!(
+                "step {step:3}: height {:+.2}, torque {torque:+.2}",
+                angle.cos()
+            ))?;
         }
         speed += 0.05 * (15.0 * angle.sin() + 3.0 * torque);
         angle += 0.05 * speed;

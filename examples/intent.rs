@@ -17,11 +17,11 @@ const NOTICE: &str = "These rows are synthetic. The study's own 27 could not be 
 fn main() -> anyhow::Result<()> {
     let path = PathBuf::from(std::env::args_os().nth(1).unwrap_or("intent.html".into()));
     Report::check_output(&path)?;
-    println!("{NOTICE}");
+    marl_cli::note(NOTICE);
 
     let (data, test) = (intents(&STUDY_TRAINING_ROWS, 0)?, intents(&STUDY_TEST_ROWS, 1)?);
     let report = Report::new("Random forests on a synthetic table").with_text(NOTICE);
     marl_cli::forest_study(&Study::default(), &data, Some(&test), report)?.save(&path)?;
-    println!("Report: {}", path.display());
+    marl_cli::print_line(format_args!("Report: {}", path.display()))?;
     Ok(())
 }

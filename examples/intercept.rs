@@ -23,12 +23,12 @@ fn main() -> anyhow::Result<()> {
     for scenario in ["20v10", "15v10", "10v10"] {
         results.extend(compare(task, Some(scenario), &teams, arguments.episodes(), seed)?);
     }
-    marl_cli::print_table(&Table::of_headline(&results))?;
 
     let scenes = record(&task.game(), &[&policy], seed)?;
     let report = Report::new("GAT+SAC learns the interception game")
         .with_replay(Replay::new("The learned team, 20 against 10", scenes))
         .with_results(&results)
         .with_runs(&[RunFolder::open(run.path())?])?;
-    common::save(&report, run.path())
+    common::save(&report, run.path())?;
+    Ok(marl_cli::print_table(&Table::of_headline(&results))?)
 }

@@ -122,6 +122,9 @@ fn main() -> anyhow::Result<()> {
     let mut run = marl_cli::start_run(Settings::<Climber>::default(), None, &Device::flex())?;
     marl_cli::train(&mut run)?;
     let summary = evaluate(&CartPole::default().game(), &[&run.policy()], 1000, 0)?;
-    println!("The pole stays up for {:.0} steps.", summary.value("mean_steps").unwrap_or_default());
+    marl_cli::print_line(format_args!(
+        "The pole stays up for {:.0} steps.",
+        summary.value("mean_steps").unwrap_or_default()
+    ))?;
     Ok(())
 }

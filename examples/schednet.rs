@@ -20,7 +20,6 @@ fn main() -> anyhow::Result<()> {
     let mut teams = vec![Contender::new("learned", crew.clone())];
     teams.extend(PredatorPrey::baselines());
     let results = compare(task, None, &teams, arguments.episodes(), seed)?;
-    marl_cli::print_table(&Table::of_headline(&results))?;
 
     let game = task.game();
     let report = Report::new("SchedNet learns who speaks, and what to say")
@@ -31,5 +30,6 @@ fn main() -> anyhow::Result<()> {
             record(&game, &[&crew], seed)?,
         ))
         .with_runs(&[RunFolder::open(run.path())?])?;
-    common::save(&report, run.path())
+    common::save(&report, run.path())?;
+    Ok(marl_cli::print_table(&Table::of_headline(&results))?)
 }

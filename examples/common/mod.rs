@@ -48,6 +48,6 @@ impl Arguments {
 pub fn save(report: &Report, folder: &Path) -> anyhow::Result<()> {
     let path = folder.join("report.html");
     report.save(&path)?;
-    println!("Report: {}", path.display());
+    marl_cli::print_line(format_args!("Report: {}", path.display()))?;
     Ok(())
 }

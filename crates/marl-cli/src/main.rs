@@ -5,7 +5,7 @@ mod catalogue;
 mod commands;
 mod slurm;
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -24,7 +24,7 @@ fn main() -> ExitCode {
     if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    writeln!(io::stderr(), "error: {error:#}").ok();
+    marl_cli::note(format_args!("error: {error:#}"));
     ExitCode::FAILURE
 }
 

@@ -47,7 +47,7 @@ pub fn start_run<L: Learner>(
 pub fn train<L: Learner>(run: &mut Run<L>) -> Result<()> {
     let (folder, first_step, meter) =
         (run.path().display().to_string(), run.steps(), Meter::start()?);
-    eprintln!("Training {} on {} in {folder}", L::NAME, L::Task::NAME);
+    note(format_args!("Training {} on {} in {folder}", L::NAME, L::Task::NAME));
     let ending = run.train_with(|progress| meter.update(progress.fraction, || describe(&progress)));
     let seconds = meter.finish();
     if ending? == Ending::Interrupted {
@@ -80,7 +80,7 @@ pub fn sweep<T: Task>(
     let seconds = meter.finish();
     let results =
         results?.unwrap_or_else(|| meter.exit_interrupted("Saved. Run the same command to go on."));
-    eprintln!("Swept in {seconds:.1} s");
+    note(format_args!("Swept in {seconds:.1} s"));
     Ok(results)
 }
 

@@ -8,7 +8,7 @@ use std::{env, fs, io, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, value_parser};
-use marl_cli::Meter;
+use marl_cli::{Meter, note};
 
 /// Slurm's default limit on an array. Beyond it, a task takes several runs.
 const MOST_TASKS: usize = 1000;
@@ -110,11 +110,11 @@ impl Array {
             .and_then(|line| line.split(';').next())
             .unwrap_or_default();
         ensure!(id.parse::<u64>().is_ok(), "sbatch gave no job's number, but `{}`", answer.trim());
-        eprintln!(
+        note(format_args!(
             "Job {id} is queued, with {} of the runs. Its logs go to {}",
             runs.len(),
             self.folder.display()
-        );
+        ));
         Ok(marl_files::write(&self.folder.join("job-id"), id)?)
     }
 
@@ -155,9 +155,9 @@ impl Array {
                 left = tasks.count();
                 if most == 0 && left > 0 {
                     meter.suspend(|| {
-                        eprintln!(
+                        note(format_args!(
                             "Waiting for job {id}. To give it other options, `scancel {id}` first."
-                        )
+                        ))
                     });
                 }
                 most = most.max(left);

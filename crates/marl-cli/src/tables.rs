@@ -1,12 +1,14 @@
 //! Tables at a terminal.
 
-use std::io::{self, Write};
+use std::io;
 
 use comfy_table::{CellAlignment, presets};
 use marl_files::printable;
 use marl_report::Table;
 
-/// Prints a table and its caption to standard output.
+use crate::print_line;
+
+/// Prints a table and its caption to standard output, as [`print_line`] does.
 pub fn print_table(table: &Table) -> io::Result<()> {
     let widest_interval = |column: usize| {
         table.rows.iter().map(|row| row[column].interval.chars().count()).max().unwrap_or_default()
@@ -24,5 +26,5 @@ pub fn print_table(table: &Table) -> io::Result<()> {
     for column in text.column_iter_mut().skip(table.name_columns) {
         column.set_cell_alignment(CellAlignment::Right);
     }
-    writeln!(io::stdout(), "{}\n{}", table.caption, text.trim_fmt())
+    print_line(format_args!("{}\n{}", printable(&table.caption), text.trim_fmt()))
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::signals;
+use crate::{note, signals};
 
 const BAR_LENGTH: u64 = 1000;
 const BAR_PERIOD: Duration = Duration::from_millis(100);
@@ -51,7 +51,7 @@ impl Meter {
             self.bar.set_position((fraction * BAR_LENGTH as f64) as u64);
             self.bar.set_message(message());
             if self.bar.is_hidden() {
-                eprintln!("{:3.0}%  {}", 100.0 * fraction, self.bar.message());
+                note(format_args!("{:3.0}%  {}", 100.0 * fraction, self.bar.message()));
             }
         }
         if INTERRUPTED.load(SeqCst) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -65,7 +65,7 @@ impl Meter {
     /// Ends the process as Ctrl-C does, with a last message.
     pub fn exit_interrupted(&self, message: &str) -> ! {
         self.finish();
-        eprintln!("{message}");
+        note(message);
         std::process::exit(INTERRUPTED_STATUS)
     }
 

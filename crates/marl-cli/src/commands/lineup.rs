@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use marl_cli::note;
 use marl_core::evaluation::{Evaluation, Label, against_rival, evaluate, record};
 use marl_core::run::RunFolder;
 use marl_core::settings::{Overrides, Unused};
@@ -67,7 +68,9 @@ impl<T: Task> Lineup<T> {
             let name = &player.contender.name;
             match lineup.changes.apply_to_game(player.settings.clone())?.suits(name) {
                 true => lineup.players.push(player),
-                false => eprintln!("`{name}` cannot play under these settings, and is left out."),
+                false => note(format_args!(
+                    "`{name}` cannot play under these settings, and is left out."
+                )),
             }
         }
         Ok(lineup)

@@ -1,10 +1,9 @@
 //! `marl sweep`
 
-use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use marl_cli::{Meter, note};
+use marl_cli::{Meter, note, print_line};
 use marl_core::run::Ending;
 use marl_core::sweep::{Results, Sweep};
 use marl_core::{DeviceKind, Task};
@@ -46,7 +45,7 @@ pub fn sweep<T: Task>(entry: &Entry<T>, sweep: &Sweep, arguments: &arguments::Sw
     Report::of_sweep(&results)?.save(&page)?;
     marl_report::save_csv(&results, &table)?;
     Table::of_sweep(&results).iter().take(1).try_for_each(marl_cli::print_table)?;
-    writeln!(io::stdout(), "{}\n{}", page.display(), table.display())?;
+    print_line(format_args!("{}\n{}", page.display(), table.display()))?;
 
     let failures: String = results.failures().map(|line| format!("\n  {line}")).collect();
     let advice = match arguments.launcher {
@@ -98,7 +97,7 @@ fn run_only<T: Task>(
 ) -> Result<()> {
     let (device, meter, names) =
         (arguments.device.open()?, Meter::start()?, arguments.only.join(", "));
-    eprintln!("Working on {names}");
+    note(format_args!("Working on {names}"));
     let ending =
         sweep.run_only(&arguments.only, &entry.algorithms, folder, &device, |progress| {
             meter.update(progress.fraction, || names.clone())
@@ -106,6 +105,6 @@ fn run_only<T: Task>(
     if ending == Ending::Interrupted {
         meter.exit_interrupted("Told to stop, as at a time limit. Saved, to go on later.");
     }
-    eprintln!("Finished in {:.1} s", meter.finish());
+    note(format_args!("Finished in {:.1} s", meter.finish()));
     Ok(())
 }

@@ -266,3 +266,24 @@ fn a_cap_on_memory_gives_a_refusal_rather_than_an_abort() {
     capped.args(["-c", script, env!("CARGO_BIN_EXE_marl")]).current_dir(&shell.0);
     assert_refused(&mut capped, "the system grants less");
 }
+
+#[test]
+fn files_are_written_after_a_pipe_has_closed() {
+    let shell = Shell::new();
+    let sweep = "task = 'pendulum'\nseeds = [0]\nsettings.run.steps = 300\nevaluation.episodes = 2";
+    shell.write("good.toml", sweep);
+    shell.write("bad.toml", &format!("{sweep}\nsettings.learner.learning_rate = 1e30"));
+    for (line, status, file) in [
+        ("train grid --set game.neighbours=8 --steps 1 --out run", 0, "run/policy.bin"),
+        ("report run --episodes 2", 0, "run/report.html"),
+        ("watch grid --set game.neighbours=8 --out replay.svg", 0, "replay.svg"),
+        ("sweep good.toml --out good", 0, "good/results.csv"),
+        ("sweep bad.toml --out bad", 1, "bad/results.csv"),
+    ] {
+        assert_eq!(shell.status_unheard(line), Some(status), "{line}");
+        assert!(!shell.read(file).is_empty());
+    }
+    for line in ["list", "eval cartpole --episodes 2", "eval cartpole --episodes 2 --json"] {
+        assert_eq!(shell.status_unheard(line), Some(0), "{line}");
+    }
+}

@@ -54,6 +54,14 @@ impl Shell {
         notes
     }
 
+    /// The status of a command whose standard output and error are pipes that nobody reads.
+    fn status_unheard(&self, line: &str) -> Option<i32> {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = self.command(line);
+        command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().code()
+    }
+
     #[track_caller]
     fn json(&self, line: &str) -> Vec<Value> {
         let text = self.run(&format!("{line} --json"));
