@@ -17,6 +17,11 @@ const NOTICE: &str = "These rows are synthetic. The study's own 27 could not be 
 fn main() -> anyhow::Result<()> {
     let path = PathBuf::from(std::env::args_os().nth(1).unwrap_or("intent.html".into()));
     Report::check_output(&path)?;
+    anyhow::ensure!(
+        marl_report::is_replaceable(&path)?,
+        "{} exists, and is not a report; name another file",
+        path.display()
+    );
     marl_cli::note(NOTICE);
 
     let (data, test) = (intents(&STUDY_TRAINING_ROWS, 0)?, intents(&STUDY_TEST_ROWS, 1)?);

@@ -112,6 +112,9 @@ pub struct Watch {
     /// The file to write: .html, .gif or .svg
     #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
+    /// Replace that file even if marl did not write it
+    #[arg(long)]
+    pub force: bool,
     #[command(flatten)]
     pub common: Common,
 }
@@ -124,6 +127,9 @@ pub struct Report {
     /// The page to write [default: DIR/report.html for one run, else report.html]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
+    /// Replace that file even if marl did not write it
+    #[arg(long)]
+    pub force: bool,
     /// A scenario, or `all`; may be repeated [default: the settings as they are]
     #[arg(long, value_name = "NAME")]
     pub scenario: Vec<String>,
@@ -149,6 +155,9 @@ pub struct Sweep {
     /// Also use the runs that another build of the program trained, if its training was the same
     #[arg(long)]
     pub reuse_other_builds: bool,
+    /// Replace files in that folder even if no sweep wrote them there
+    #[arg(long)]
+    pub force: bool,
     /// Work on these runs only, and write no results: one task of a job array
     #[arg(long, value_name = "RUN", num_args = 1.., conflicts_with = "launcher")]
     pub only: Vec<String>,

@@ -2,6 +2,7 @@
 
 mod counts;
 mod forest_study;
+mod outputs;
 mod printing;
 mod progress;
 mod signals;
@@ -11,6 +12,7 @@ mod terminal;
 pub use counts::{count, count_within};
 pub use forest_study::forest_study;
 pub use marl_core;
+pub use outputs::check_replaceable;
 pub use printing::{note, print_line};
 pub use progress::{start_run, sweep, train};
 pub use tables::print_table;

@@ -8,6 +8,9 @@ use crate::{Error, Replay};
 /// The colour quantiser's trade from 1, the best, to 30, the fastest. The pictures are plain.
 const QUANTISER_SPEED: i32 = 20;
 
+/// Marks a file as one that may be replaced.
+pub(crate) const COMMENT: &[u8] = b"A replay by marl";
+
 pub(crate) fn encode(replay: &Replay) -> Result<Vec<u8>, Error> {
     let (width, height) = (replay.canvas.width, replay.canvas.height);
     let frames = replay.frames.par_iter().map(|frame| {
@@ -32,6 +35,7 @@ pub(crate) fn encode(replay: &Replay) -> Result<Vec<u8>, Error> {
     let write = || {
         let mut encoder = gif::Encoder::new(Vec::new(), width, height, &[])?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
+        encoder.write_raw_extension(gif::Extension::Comment.into(), &[COMMENT])?;
         frames.iter().try_for_each(|frame| encoder.write_lzw_pre_encoded_frame(frame))?;
         encoder.into_inner()
     };

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Result;
+use marl_cli::check_replaceable;
 use marl_core::Task;
 use marl_core::run::RunFolder;
 use marl_report::{Replay, Report, Table};
@@ -23,6 +24,7 @@ pub fn eval<T: Task>(entry: &Entry<T>, arguments: &arguments::Eval) -> Result<()
 
 pub fn watch<T: Task>(entry: &Entry<T>, arguments: &arguments::Watch) -> Result<()> {
     Replay::check_output(&arguments.out)?;
+    check_replaceable(&arguments.out, arguments.force)?;
     let lineup = Lineup::new(entry, arguments.policy.as_slice(), &arguments.common)?;
     lineup.watch(arguments.scenario.as_deref(), arguments.seed)?.save(&arguments.out)?;
     Ok(writeln!(io::stdout(), "{}", arguments.out.display())?)
@@ -36,6 +38,7 @@ pub fn report<T: Task>(
     let folder = if let [run] = runs { run.path() } else { Path::new("") };
     let path = arguments.out.clone().unwrap_or_else(|| folder.join("report.html"));
     Report::check_output(&path)?;
+    check_replaceable(&path, arguments.force)?;
     let mut report = Report::new(format!("Report on {}", T::NAME)).with_runs(runs)?;
 
     // A run that failed before its first checkpoint still shows its curves.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use marl_cli::{Meter, note, print_line};
+use marl_cli::{Meter, check_replaceable, note, print_line};
 use marl_core::run::Ending;
 use marl_core::sweep::{Results, Sweep};
 use marl_core::{DeviceKind, Task};
@@ -27,6 +27,12 @@ pub fn sweep<T: Task>(entry: &Entry<T>, sweep: &Sweep, arguments: &arguments::Sw
     let (page, table) = (folder.join("report.html"), folder.join("results.csv"));
     for output in [&page, &table].into_iter().filter(|_| folder.exists()) {
         marl_files::check_output_apart(output, &[&arguments.file])?;
+        check_replaceable(output, arguments.force)?;
+        ensure!(
+            arguments.force || !output.exists() || Sweep::has_claimed(&folder),
+            "{} is not from a sweep in this folder; choose another `--out`, or replace it with `--force`",
+            output.display()
+        );
     }
     if sweep.passes_over_runs(&folder)? && !sweep.missing(&entry.algorithms, &folder)?.is_empty() {
         note(format_args!(

@@ -287,3 +287,24 @@ fn files_are_written_after_a_pipe_has_closed() {
         assert_eq!(shell.status_unheard(line), Some(0), "{line}");
     }
 }
+
+#[test]
+fn a_replay_or_a_report_replaces_only_its_like() {
+    let shell = Shell::new();
+    shell.run("train pendulum --steps 2 --out run");
+    let watch = "watch grid --policy replan";
+    for (command, file) in [
+        (watch, "a.html"),
+        (watch, "a.gif"),
+        (watch, "a.svg"),
+        ("report run --episodes 1", "b.html"),
+    ] {
+        let line = format!("{command} --out {file}");
+        shell.write(file, "mine");
+        assert_refused(&mut shell.command(&line), "--force");
+        assert_eq!(shell.read(file), b"mine");
+        shell.run(&format!("{line} --force"));
+        assert_ne!(shell.read(file), b"mine");
+        shell.run(&line);
+    }
+}

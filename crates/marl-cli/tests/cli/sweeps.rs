@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::Shell;
+use crate::{Shell, assert_refused};
 
 /// With one more line of its own.
 fn write_sweep(shell: &Shell, more: &str) {
@@ -102,4 +102,25 @@ fn other_builds_runs_are_used_on_request_whether_finished_or_not() {
     write_sweep(&shell, "settings.learner.discount = 0.5");
     shell.run("sweep sweep.toml --out here --reuse-other-builds");
     assert_eq!(run_folders(&shell).len(), 6);
+}
+
+#[test]
+fn a_sweep_replaces_only_its_own_folders_results() {
+    let shell = Shell::new();
+    write_sweep(&shell, "");
+    shell.run("sweep sweep.toml --out here");
+    for name in ["results.csv", "report.html"] {
+        for contents in ["mine", &text(&shell, &format!("here/{name}"))] {
+            shell.write(name, contents);
+            assert_refused(&mut shell.command("sweep sweep.toml --out ."), "--force");
+            assert_eq!(text(&shell, name), contents);
+        }
+        fs::remove_file(shell.0.path().join(name)).unwrap();
+    }
+    assert_eq!(fs::read_dir(&shell.0).unwrap().count(), 2);
+
+    shell.write("here/results.csv", "mine");
+    assert_refused(&mut shell.command("sweep sweep.toml --out here"), "--force");
+    shell.run("sweep sweep.toml --out here --force");
+    assert!(text(&shell, "here/results.csv").starts_with("policy,"));
 }

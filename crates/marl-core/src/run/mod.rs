@@ -20,7 +20,7 @@ mod training;
 #[cfg(feature = "learn")]
 pub(crate) use {
     learner::read_policy,
-    storage::{BUSY, lock},
+    storage::{BUSY, LOCK, lock},
 };
 
 pub use folder::{Metrics, RunFolder};

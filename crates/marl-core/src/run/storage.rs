@@ -13,7 +13,7 @@ use crate::settings::FORMAT_VERSION;
 use crate::{Error, Result};
 
 pub(crate) const BUSY: &str = "another process is training in this folder";
-const LOCK: &str = "lock";
+pub(crate) const LOCK: &str = "lock";
 /// What macOS and Windows leave in a folder that their users see as empty.
 const FILE_MANAGERS_FILES: [&str; 3] = [".DS_Store", "desktop.ini", "Thumbs.db"];
 const CHECKPOINTS_KEPT: usize = 2;

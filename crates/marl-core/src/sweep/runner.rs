@@ -12,7 +12,7 @@ use burn::prelude::Device;
 use super::job::{Job, Outcome};
 use super::plan::Plan;
 use super::{Results, Sweep};
-use crate::run::{Algorithm, Ending, lock};
+use crate::run::{Algorithm, Ending, LOCK, RunFolder, lock};
 use crate::{Error, Result, Task};
 
 const UNPOISONED: &str = "nothing panics under this lock";
@@ -52,6 +52,11 @@ impl Sweep {
     pub fn claim(folder: &Path) -> Result<File> {
         std::fs::create_dir_all(folder).map_err(marl_files::Error::io("create", folder))?;
         lock(folder)
+    }
+
+    /// Whether a sweep has ever [claimed](Self::claim) `folder`.
+    pub fn has_claimed(folder: &Path) -> bool {
+        folder.join(LOCK).is_file() && !RunFolder::exists(folder)
     }
 
     /// The names of the runs that `folder` still lacks. To spread a sweep over machines, give each some
