@@ -56,10 +56,14 @@ pub fn sweep<T: Task>(entry: &Entry<T>, sweep: &Sweep, arguments: &arguments::Sw
     let failures: String = results.failures().map(|line| format!("\n  {line}")).collect();
     let advice = match arguments.launcher {
         Launcher::Local => String::new(),
-        Launcher::Slurm => format!(
-            "\nTheir logs are in {}. The same command goes on with any that are not finished.",
-            folder.join("slurm").display()
-        ),
+        Launcher::Slurm => {
+            let reasons = Array::of(&folder)?.reasons();
+            format!(
+                "{}\nTheir logs are in {}. The same command goes on with any that are not finished.",
+                String::from_iter(reasons.iter().flat_map(|reason| ["\n", reason])),
+                folder.join("slurm").display()
+            )
+        }
     };
     ensure!(
         failures.is_empty(),
@@ -81,14 +85,23 @@ fn on_slurm<T: Task>(
     let (array, text) = (Array::of(folder)?, marl_files::read_text(&arguments.file, 1)?);
     // Faults in the file show before any wait for an earlier array.
     sweep.missing(&entry.algorithms, folder)?;
-    arguments.slurm.check()?;
+    arguments.slurm.check(arguments.device.name())?;
+    if !arguments.force {
+        array.check_replaceable()?;
+    }
     let _claim = Sweep::claim(folder)?;
     let has_waited = array.wait()?;
     let mut missing = sweep.missing(&entry.algorithms, folder)?;
     // Those runs have had their try, and someone may just have cancelled it.
     missing.retain(|run| !(has_waited && array.has(run)));
     if !missing.is_empty() {
-        array.submit(&text, &missing, &arguments.slurm, arguments.device.name())?;
+        array.submit(
+            &text,
+            &missing,
+            &arguments.slurm,
+            arguments.device.name(),
+            arguments.reuse_other_builds,
+        )?;
         array.wait()?;
     }
     Ok(sweep.results(&entry.algorithms, folder, &DeviceKind::Cpu.open()?)?)

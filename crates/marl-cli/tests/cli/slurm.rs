@@ -1,6 +1,7 @@
-//! Sweeps on a real Slurm, such as the one that `.ci/slurm` starts.
+//! Sweeps on a mock of Slurm, and on a real one such as the one that `.ci/slurm` starts.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use crate::{Shell, assert_refused};
@@ -30,8 +31,45 @@ fn slurms_options_need_the_launcher_and_the_launcher_needs_slurm() {
         &mut shell.command("sweep sweep.toml --launcher slurm --sbatch=--wait"),
         "`--wait`",
     );
+    let launch = "sweep sweep.toml --launcher slurm";
+    assert_refused(&mut shell.command(&format!("{launch} --sbatch=-a0-3")), "`--array`");
+    assert_refused(&mut shell.command(&format!("{launch} --gpus 1")), "--device gpu");
+    assert_refused(shell.command(launch).env("SBATCH_CLUSTERS", "other"), "SBATCH_CLUSTERS");
+    fs::create_dir(shell.0.path().join("slurm")).unwrap();
+    shell.write("slurm/job.sh", "mine");
+    assert_refused(&mut shell.command(&format!("{launch} --out .")), "--force");
     let mut without = shell.command("sweep sweep.toml --launcher slurm");
     assert_refused(without.env("PATH", shell.0.path()), "`sbatch` is not installed");
+}
+
+/// An `sbatch` that refuses an array of over two tasks, and runs a smaller one there and then.
+const SMALL_SBATCH: &str = r#"
+    [ -z "$SBATCH_WAIT" ] || exit 1
+    for word; do case $word in --array=*) last=${word##*-} ;; esac; done
+    [ "$last" -lt 2 ] || { echo "Invalid job array specification" >&2; exit 1; }
+    for task in $(seq 0 "$last"); do SLURM_ARRAY_TASK_ID=$task sh "$word"; done
+    echo 7
+"#;
+
+#[test]
+fn an_array_keeps_to_the_clusters_limit_and_does_not_wait_in_sbatch() {
+    for limits in
+        ["MaxArraySize = 2", "MaxArraySize = 1001\nSchedulerParameters = a=1,max_array_tasks=2"]
+    {
+        let shell = Shell::new();
+        shell.write("sweep.toml", &SWEEP.replace("[0, 1]", "[0, 1, 2]").replace("60_000", "10"));
+        let scontrol = format!("echo '{limits}'");
+        for (name, script) in [("sbatch", SMALL_SBATCH), ("scontrol", &scontrol), ("squeue", "")] {
+            shell.write(name, &format!("#!/bin/sh\n{script}\n"));
+            fs::set_permissions(shell.0.path().join(name), fs::Permissions::from_mode(0o755))
+                .unwrap();
+        }
+        let mut launch = shell.command("sweep sweep.toml --launcher slurm");
+        launch.env("PATH", format!("{}:/usr/bin:/bin", shell.0.path().display()));
+        let output = launch.env("SBATCH_WAIT", "1").output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(String::from_utf8_lossy(&output.stdout).contains("3 seeds of 10 steps"));
+    }
 }
 
 #[test]
@@ -65,6 +103,7 @@ fn a_requeued_task_and_a_killed_one_give_the_results_of_a_local_sweep() {
         !output.status.success() && message.contains("seed 1:") && !message.contains("seed 0:"),
         "{message}"
     );
+    assert!(message.contains("DUE TO JOB REQUEUE"), "{message}");
     assert_eq!(text(&format!("slurm/{}.log", runs[0])).matches("Working on").count(), 2);
 
     let output = launch("").output().unwrap();

@@ -1,5 +1,7 @@
 //! A sweep's runs as a job array on Slurm.
 
+mod options;
+
 use std::fmt::Write;
 use std::path::{Path, PathBuf, absolute};
 use std::process::{Command, Stdio};
@@ -7,67 +9,17 @@ use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, value_parser};
 use marl_cli::{Meter, note};
+pub use options::Options;
 
-/// Slurm's default limit on an array. Beyond it, a task takes several runs.
+/// Slurm's default limit on an array. Beyond it, or a cluster's lower one, a task takes several runs.
 const MOST_TASKS: usize = 1000;
+const SCRIPT_START: &str = "#!/bin/sh\n#SBATCH --job-name=marl-sweep\n";
+/// A message quotes at most this many of Slurm's own lines.
+const MOST_REASONS: usize = 10;
 /// A cluster's scheduler is shared, so it is asked ever less often, down to this.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const TICK: Duration = Duration::from_millis(100);
-
-#[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "With --launcher slurm")]
-pub struct Options {
-    /// The partition [default: the cluster's]
-    #[arg(long, value_name = "NAME")]
-    partition: Option<String>,
-    /// The limit for each task, as sbatch takes it, such as 30 or 2:00:00 [default: the partition's]
-    #[arg(long, value_name = "TIME")]
-    time: Option<String>,
-    /// Cores for each task [default: 1]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
-    cpus: Option<u16>,
-    /// GPUs for each task; it trains on one if `--device gpu` is given [default: 1 then, else none]
-    #[arg(long, value_name = "[TYPE:]N")]
-    gpus: Option<String>,
-    /// The most tasks that run at the same time
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
-    at_once: Option<u16>,
-    /// Any other option of sbatch, such as --sbatch=--mem=4G; may be repeated
-    #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
-    sbatch: Vec<String>,
-}
-
-impl Options {
-    /// Refuses what would leave an array that cannot be followed.
-    pub fn check(&self) -> Result<()> {
-        const OURS: [&str; 8] =
-            ["--array", "-a", "--clusters", "-M", "--quiet", "-Q", "--wait", "-W"];
-        for option in &self.sbatch {
-            let name = option.split('=').next().unwrap_or_default();
-            ensure!(
-                name.starts_with('-'),
-                "`{option}` is no option; write it as in `--sbatch=--mem=4G`"
-            );
-            ensure!(!OURS.contains(&name), "sbatch's `{name}` cannot be used with a sweep");
-        }
-        Ok(())
-    }
-
-    fn for_sbatch(&self, tasks: usize, device: &str) -> Vec<String> {
-        let at_once = self.at_once.map(|most| format!("%{most}")).unwrap_or_default();
-        let gpus = self.gpus.as_deref().or((device == "gpu").then_some("1"));
-        let options = [
-            Some(format!("--array=0-{}{at_once}", tasks - 1)),
-            Some(format!("--cpus-per-task={}", self.cpus.unwrap_or(1))),
-            self.partition.as_ref().map(|name| format!("--partition={name}")),
-            self.time.as_ref().map(|time| format!("--time={time}")),
-            gpus.map(|gpus| format!("--gres=gpu:{gpus}")),
-        ];
-        options.into_iter().flatten().chain(self.sbatch.clone()).collect()
-    }
-}
 
 /// The array that works in a sweep's folder, and its files there.
 pub struct Array {
@@ -81,27 +33,48 @@ impl Array {
         Ok(Self { folder: sweep_folder.join("slurm"), sweep_folder })
     }
 
-    /// Queues `runs`. The tasks read a copy of the sweep's `text`, which later edits leave alone.
+    /// Fails if submitting would replace files that no sweep wrote.
+    pub fn check_replaceable(&self) -> Result<()> {
+        let is_ours = self.read("job.sh").starts_with(SCRIPT_START);
+        for name in ["job.sh", "job-id", "sweep.toml", "marl"] {
+            let path = self.folder.join(name);
+            ensure!(
+                is_ours || !path.exists(),
+                "{} is not from a sweep; choose another `--out`, or replace it with `--force`",
+                path.display()
+            );
+        }
+        Ok(())
+    }
+
+    /// Queues `runs`. The tasks use copies of the sweep's `text` and of this program, which later
+    /// edits and builds leave alone.
     pub fn submit(
         &self,
         text: &str,
         runs: &[String],
         options: &Options,
         device: &str,
+        reuses_other_builds: bool,
     ) -> Result<()> {
+        let reuse = if reuses_other_builds { " --reuse-other-builds" } else { "" };
+        let flags = format!("--device {device}{reuse}");
+        let tasks = Vec::from_iter(runs.chunks(runs.len().div_ceil(most_tasks()?)));
         fs::create_dir_all(&self.folder)
             .with_context(|| format!("cannot create {}", self.folder.display()))?;
-        let (script, tasks) = (
-            self.folder.join("job.sh"),
-            Vec::from_iter(runs.chunks(runs.len().div_ceil(MOST_TASKS))),
-        );
+        let script = self.folder.join("job.sh");
+        marl_files::write(&script, self.script(&tasks, options.cpus(), &flags)?)?;
         marl_files::write(&self.folder.join("sweep.toml"), text)?;
-        marl_files::write(&script, self.script(&tasks, options.cpus.unwrap_or(1), device)?)?;
+        let program = self.folder.join("marl");
+        fs::remove_file(&program).ok();
+        fs::copy(marl_core::sweep::program_file()?, &program)
+            .with_context(|| format!("cannot write {}", program.display()))?;
+
+        // Slurm would expand a `%` in the folder's name, so the log's path is relative.
         let mut sbatch = Command::new("sbatch");
-        let answer = ask(sbatch
-            .arg("--parsable")
-            .args(options.for_sbatch(tasks.len(), device))
-            .arg(&script))?;
+        sbatch.args(["--parsable", "--output=slurm-%A_%a.out", "--open-mode=append", "--chdir"]);
+        sbatch.arg(&self.folder).args(options.for_sbatch(tasks.len(), device)).arg(&script);
+        let answer = ask(&mut sbatch)?;
         // The cluster's name may follow.
         let id = answer
             .trim()
@@ -120,7 +93,27 @@ impl Array {
 
     /// Whether the latest array has a task for this run.
     pub fn has(&self, run: &str) -> bool {
-        fs::read_to_string(self.folder.join("job.sh")).is_ok_and(|script| script.contains(run))
+        self.read("job.sh").contains(run)
+    }
+
+    /// What Slurm itself said about the latest array's tasks, such as why it killed one.
+    pub fn reasons(&self) -> Vec<String> {
+        let start = format!("slurm-{}_", self.read("job-id"));
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+        let mut logs: Vec<_> = names.filter(|name| name.starts_with(&start)).collect();
+        logs.sort();
+        let last_line = |log: &String| {
+            let text = self.read(log);
+            let line = text.lines().rfind(|line| line.contains("error:"))?;
+            Some(format!("{log}: {}", marl_files::printable(line)))
+        };
+        logs.iter().filter_map(last_line).take(MOST_REASONS).collect()
+    }
+
+    /// One of its files, or nothing if that cannot be read.
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.join(name)).unwrap_or_default()
     }
 
     /// Returns once the latest array has left the queue, and says whether it was still there.
@@ -181,12 +174,10 @@ impl Array {
         }
     }
 
-    /// Slurm would expand a `%` in a log's path, so the script opens the log itself.
-    fn script(&self, tasks: &[&[String]], threads: u16, device: &str) -> Result<String> {
-        let mut script = String::from(
-            "#!/bin/sh\n#SBATCH --job-name=marl-sweep\n#SBATCH --requeue\n#SBATCH --output=/dev/null\n\
-             case \"$SLURM_ARRAY_TASK_ID\" in\n",
-        );
+    /// Each task adds to a log named after its first run, which outlasts the array.
+    fn script(&self, tasks: &[&[String]], threads: u16, flags: &str) -> Result<String> {
+        let mut script =
+            format!("{SCRIPT_START}#SBATCH --requeue\ncase \"$SLURM_ARRAY_TASK_ID\" in\n");
         for (task, runs) in tasks.iter().enumerate() {
             let names = shlex::try_join(runs.iter().map(String::as_str))?;
             writeln!(script, "    {task}) set -- {names} ;;")?;
@@ -195,12 +186,29 @@ impl Array {
             (quoted(&env::current_exe()?)?, quoted(&self.folder)?, quoted(&self.sweep_folder)?);
         writeln!(script, "esac\nexec >>{folder}/\"$1\".log 2>&1")?;
         writeln!(script, "cd {} || exit", quoted(&env::current_dir()?)?)?;
+        // Some file systems let no program run from them.
+        writeln!(script, "marl={folder}/marl\n[ -x \"$marl\" ] || marl={marl}")?;
         writeln!(
             script,
-            "exec {marl} sweep {folder}/sweep.toml --out {out} --threads {threads} --device {device} --only \"$@\""
+            "exec \"$marl\" sweep {folder}/sweep.toml --out {out} --threads {threads} {flags} --only \"$@\""
         )?;
         Ok(script)
     }
+}
+
+/// The most tasks in an array here. A cluster that does not show its settings gets Slurm's default.
+fn most_tasks() -> Result<usize> {
+    let settings = ask(Command::new("scontrol").args(["show", "config"])).unwrap_or_default();
+    let words =
+        Vec::from_iter(settings.split([' ', '=', ',', '\n']).filter(|word| !word.is_empty()));
+    let limits =
+        words.windows(2).filter(|pair| matches!(pair[0], "MaxArraySize" | "max_array_tasks"));
+    let most = limits.filter_map(|pair| pair[1].parse().ok()).fold(MOST_TASKS, usize::min);
+    ensure!(
+        most > 0,
+        "this cluster allows no job arrays; run the sweep in one job, without `--launcher slurm`"
+    );
+    Ok(most)
 }
 
 fn quoted(path: &Path) -> Result<String> {
@@ -212,11 +220,13 @@ fn quoted(path: &Path) -> Result<String> {
 /// What one of Slurm's commands prints.
 fn ask(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
-    // Users' own settings for `squeue` could hide a job, or change the columns.
+    // Users' own settings for `squeue` could hide a job, or change the columns. With
+    // `SBATCH_WAIT`, the job's number would come only after its end.
     let settings = env::vars_os()
         .map(|(key, _)| key)
         .filter(|key| key.to_string_lossy().starts_with("SQUEUE_"));
     settings.for_each(|key| _ = command.env_remove(key));
+    command.env_remove("SBATCH_WAIT");
     let output = command.stdin(Stdio::null()).output().map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => {
             anyhow::anyhow!("`{name}` is not installed here; run this on the cluster")
@@ -229,20 +239,4 @@ fn ask(command: &mut Command) -> Result<String> {
         String::from_utf8_lossy(&output.stderr).trim()
     );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_option_is_one_word_and_the_gpu_is_asked_for_when_it_is_used() {
-        let plain = Options::default();
-        assert_eq!(plain.for_sbatch(3, "cpu"), ["--array=0-2", "--cpus-per-task=1"]);
-        assert_eq!(plain.for_sbatch(1, "gpu")[2], "--gres=gpu:1");
-        let (gpus, sbatch) = (Some("big:2".into()), vec!["--comment=a b".into()]);
-        let options = Options { gpus, sbatch, at_once: Some(4), ..plain };
-        let expected = ["--array=0-8%4", "--cpus-per-task=1", "--gres=gpu:big:2", "--comment=a b"];
-        assert_eq!(options.for_sbatch(9, "gpu"), expected);
-    }
 }
