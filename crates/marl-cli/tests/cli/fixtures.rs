@@ -21,21 +21,49 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
-fn with_fixtures() -> (Shell, Value) {
+/// A scratch copy of one of the fixtures' folders.
+pub fn shell_with(folder: &str) -> Shell {
     let shell = Shell::new();
-    copy(FIXTURES.as_ref(), shell.0.path());
+    copy(&Path::new(FIXTURES).join(folder), shell.0.path());
+    shell
+}
+
+fn with_fixtures() -> (Shell, Value) {
+    let shell = shell_with("");
     let expected = serde_json::from_slice(&shell.read("expected.json")).unwrap();
     (shell, expected)
 }
 
 /// Processors round differently.
+fn is_near(actual: f64, expected: f64) -> bool {
+    (actual - expected).abs() <= 1e-3 * expected.abs().max(1.0)
+}
+
 #[track_caller]
 fn assert_near(actual: Option<f64>, expected: &Value) {
     let (actual, expected) = (actual.unwrap(), expected.as_f64().unwrap());
-    assert!(
-        (actual - expected).abs() <= 1e-3 * expected.abs().max(1.0),
-        "{actual} is not {expected}"
-    );
+    assert!(is_near(actual, expected), "{actual} is not {expected}");
+}
+
+/// The same shape, and near numbers.
+#[track_caller]
+pub fn assert_alike(actual: &Value, expected: &Value, name: &str) {
+    fn is_alike(actual: &Value, expected: &Value) -> bool {
+        match (actual, expected) {
+            (Value::Number(actual), Value::Number(expected)) => {
+                is_near(actual.as_f64().unwrap(), expected.as_f64().unwrap())
+            }
+            (Value::Array(actual), Value::Array(expected)) => {
+                actual.len() == expected.len()
+                    && actual.iter().zip(expected).all(|pair| is_alike(pair.0, pair.1))
+            }
+            (Value::Object(actual), Value::Object(expected)) => {
+                expected.iter().all(|(key, expected)| is_alike(&actual[key], expected))
+            }
+            _ => actual == expected,
+        }
+    }
+    assert!(is_alike(actual, expected), "{name}:\n{actual}\nis not\n{expected}");
 }
 
 #[test]
@@ -72,6 +100,12 @@ fn a_stored_forest_predicts_the_same() {
     let (shell, _) = with_fixtures();
     let predicted = shell.run("forest predict table.forest table.csv");
     assert_eq!(predicted.as_bytes(), shell.read("predictions.csv"));
+    // These have blanks, new labels and dates.
+    let shell = shell_with("version-1/forests");
+    for voting in ["average", "majority"] {
+        let predicted = shell.run(&format!("forest predict gaps-{voting}.forest gaps-new.csv"));
+        assert_eq!(predicted.as_bytes(), shell.read(&format!("gaps-{voting}.csv")));
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod commands;
 mod devices;
 mod fixtures;
 mod forests;
+mod released;
 mod resuming;
 mod routing;
 mod settings;
