@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 ///
 /// let confusion = Confusion::new(vec!["cat".into(), "dog".into()], [(0, 0), (0, 1), (1, 1), (1, 1)]);
 /// assert_eq!(confusion.accuracy(), Some(0.75));
+/// assert_eq!(confusion.commonest(), Some((0, 0.5)));
 /// assert_eq!((confusion.recall(0), confusion.precision(0)), (Some(0.5), Some(1.0)));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,6 +58,12 @@ impl Confusion {
     /// The share of the rows that were right, if there are any.
     pub fn accuracy(&self) -> Option<f64> {
         share((0..self.classes.len()).map(|class| self.count(class, class)).sum(), self.rows())
+    }
+
+    /// The class with the most rows, and its share of them: the accuracy of always naming that class.
+    pub fn commonest(&self) -> Option<(usize, f64)> {
+        let class = (0..self.classes.len()).rev().max_by_key(|&class| self.rows_of(class))?;
+        Some((class, share(self.rows_of(class), self.rows())?))
     }
 
     /// The share of a class's rows that were found, if it has any.

@@ -14,7 +14,7 @@ use crate::schema::{Aligned, Schema};
 use crate::tree::{Block, Tree, Walker};
 use crate::{Attribute, Confusion, Dataset, Drawing, Error, Predictions, Result, Settings, Table};
 
-const FORMAT: Format = Format { name: "forest", version: 1 };
+const FORMAT: Format = Format { name: "forest", version: 2 };
 /// Each tree is fetched from memory once for each block of rows, so blocks are large.
 const CELLS_PER_BLOCK: usize = 250_000;
 const FEWEST_ROWS_PER_BLOCK: usize = 64;
@@ -98,7 +98,7 @@ impl Forest {
     }
 
     /// Predicts each row. Columns and labels are matched by name, and other columns are ignored.
-    /// A label that the forest has not seen counts as missing.
+    /// A label that the forest has not seen is answered like the node's training rows in general.
     pub fn predict(&self, table: &Table) -> Result<Predictions> {
         within(
             "the rows times the classes",
@@ -106,7 +106,7 @@ impl Forest {
             0..=2_000_000_000,
         )?;
         let mut votes = vec![0.0; table.rows() * self.classes().len()];
-        self.0.add_votes(&self.0.schema.align(table)?, &mut votes);
+        self.0.add_votes(&self.0.align(table)?, &mut votes);
         Ok(Predictions::new(self.classes(), votes))
     }
 
@@ -176,7 +176,7 @@ impl Forest {
         let is_sound = settings.check(schema.attributes.len()).is_ok()
             && schema.classes.len() <= crate::MOST_CLASSES
             && (1..=settings.trees.saturating_sub(*first)).contains(&trees.len())
-            && trees.par_iter().all(|tree| tree.fits(schema));
+            && trees.par_iter().all(|tree| tree.fits(schema, settings.rules));
         is_sound
             .then_some(Self(contents))
             .ok_or_else(|| DecodeError::Unexpected("its trees do not fit its columns".into()))
@@ -199,6 +199,10 @@ impl Schema {
 }
 
 impl Contents {
+    pub fn align<'a>(&self, table: &'a Table) -> Result<Aligned<'a>> {
+        self.schema.align(table, self.settings.rules)
+    }
+
     /// Adds every tree's answer to each row of `votes`.
     pub fn add_votes(&self, table: &Aligned, votes: &mut [f32]) {
         let (classes, block_rows) = (self.schema.classes.len(), self.block_rows(table.rows));
@@ -211,7 +215,7 @@ impl Contents {
     /// The same for one block, and only where `is_wanted(tree, row)`. Trees add up in their order, so
     /// neither the blocks nor the threads change a sum.
     pub fn vote(&self, block: &Block, is_wanted: impl Fn(usize, usize) -> bool, votes: &mut [f32]) {
-        let mut walker = Walker::new(self.settings.voting, self.schema.classes.len());
+        let mut walker = Walker::new(&self.settings, self.schema.classes.len());
         for (index, tree) in self.trees.iter().enumerate() {
             walker.vote(tree, block, |row| is_wanted(index, row), votes);
         }

@@ -20,7 +20,7 @@ impl Forest {
         let other =
             || Error::Table("out-of-bag scores need the data that the forest was grown on".into());
         let (unseen, table) =
-            (self.unseen(data)?.ok_or_else(other)?, self.0.schema.align(&data.attributes)?);
+            (self.unseen(data)?.ok_or_else(other)?, self.0.align(&data.attributes)?);
         let answers =
             self.by_block(&table, |first, block| self.answers(first, &block, Some(&unseen)));
         let pairs = data
@@ -50,7 +50,7 @@ impl Forest {
     /// column is shuffled. On the [training data](Self::was_grown_on), that is the out-of-bag
     /// accuracy. Any other rows must be new to the forest.
     pub fn permutation_importances(&self, data: &Dataset, seed: u64) -> Result<Vec<f64>> {
-        let (unseen, table) = (self.unseen(data)?, self.0.schema.align(&data.attributes)?);
+        let (unseen, table) = (self.unseen(data)?, self.0.align(&data.attributes)?);
         let (actual, mut shuffled) =
             (self.0.schema.targets(data).1, (0..data.rows()).collect::<Vec<_>>());
         shuffled.shuffle(&mut Rng::seed_from_u64(seed));

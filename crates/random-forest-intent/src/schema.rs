@@ -5,10 +5,11 @@ use std::ops::Range;
 use marl_files::quoted;
 use serde::{Deserialize, Serialize};
 
+use crate::key::{self, BLANK, Key};
 use crate::names::Names;
 use crate::table::Values;
 use crate::tree::Block;
-use crate::{Column, Dataset, Error, Result, Table};
+use crate::{Column, Dataset, Error, Result, Rules, Table};
 
 /// A column that a forest predicts from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,8 +29,8 @@ pub(crate) struct Schema {
 
 /// A table's columns in a schema's order, and with its codes.
 pub(crate) struct Aligned<'a> {
-    /// Each column, and for a nominal one the schema's code for each of its labels.
-    columns: Vec<(&'a Column, Vec<f64>)>,
+    /// Each column, and for a nominal one the schema's key for each of its labels.
+    columns: Vec<(&'a Column, Vec<Key>)>,
     pub rows: usize,
 }
 
@@ -43,8 +44,9 @@ impl Schema {
         Self { attributes, class_name: data.class_name.clone(), classes: data.classes.clone() }
     }
 
-    /// Matches columns and labels by name. A label that the schema lacks counts as missing.
-    pub fn align<'a>(&self, table: &'a Table) -> Result<Aligned<'a>> {
+    /// Matches columns and labels by name. A label that the schema lacks gets a key that no test
+    /// names, or by WEKA's rules counts as blank.
+    pub fn align<'a>(&self, table: &'a Table, rules: Rules) -> Result<Aligned<'a>> {
         let names = Names::new(table.columns.iter().map(|column| &column.name));
         let column = |Attribute { name, labels }: &Attribute| {
             let refusal = |problem| {
@@ -55,14 +57,11 @@ impl Schema {
             match (labels, column.labels()) {
                 (None, None) => Ok((column, Vec::new())),
                 (Some(known), Some(given)) => {
+                    let new = if rules == Rules::Weka { BLANK } else { key::of_label(known.len()) };
                     let known = Names::new(known);
-                    Ok((
-                        column,
-                        given
-                            .iter()
-                            .map(|label| known.find(label).map_or(f64::NAN, |code| code as f64))
-                            .collect(),
-                    ))
+                    let keys =
+                        given.iter().map(|label| known.find(label).map_or(new, key::of_label));
+                    Ok((column, keys.collect()))
                 }
                 (None, _) => Err(refusal(" as numbers, not labels")),
                 (_, None) => Err(refusal(" as labels, not numbers")),
@@ -78,8 +77,11 @@ impl Schema {
 impl Aligned<'_> {
     pub fn block(&self, rows: Range<usize>) -> Block {
         let width = self.columns.len();
-        let mut block =
-            Block { cells: vec![0.0; rows.len() * width], width, has_gap: vec![false; rows.len()] };
+        let mut block = Block {
+            cells: vec![BLANK; rows.len() * width],
+            width,
+            has_gap: vec![false; rows.len()],
+        };
         (0..width).for_each(|column| self.fill(&mut block, column, rows.clone()));
         block
     }
@@ -90,12 +92,10 @@ impl Aligned<'_> {
         let targets = block.cells[column..].iter_mut().step_by(block.width).zip(&mut block.has_gap);
         for ((cell, has_gap), row) in targets.zip(rows) {
             *cell = match &source.values {
-                Values::Numeric(numbers) => numbers[row],
-                Values::Nominal { codes, .. } => {
-                    *known.get(codes[row] as usize).unwrap_or(&f64::NAN)
-                }
+                Values::Numeric(numbers) => key::of_number(numbers[row]),
+                Values::Nominal { codes, .. } => *known.get(codes[row] as usize).unwrap_or(&BLANK),
             };
-            *has_gap |= cell.is_nan();
+            *has_gap |= *cell == BLANK;
         }
     }
 }

@@ -8,14 +8,18 @@ use crate::error::within;
 /// The most trees in a forest.
 pub const MOST_TREES: usize = 1_000_000;
 
-/// How a forest is grown. The defaults are WEKA's. See the [crate's example](crate).
+/// How a forest is grown. The defaults are Breiman's, and [`weka`](Self::weka) has WEKA's. See the [crate's example](crate).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// Default 100.
     pub trees: usize,
-    /// Attributes drawn at each node; more are drawn until one gains. Default floor(log2 M) + 1, of M.
+    /// How labels and blanks are split. Default in two.
+    #[serde(default = "Rules::of_version_1")]
+    pub rules: Rules,
+    /// Attributes drawn at each node; more are drawn until one gains. Of M, the default is floor(√M),
+    /// or by WEKA's rules floor(log2 M) + 1.
     pub attributes: Option<usize>,
-    /// Default information gain.
+    /// Default Gini's impurity.
     pub criterion: Criterion,
     /// Default averaged probabilities.
     pub voting: Voting,
@@ -29,11 +33,29 @@ pub struct Settings {
     /// Multiplies the rows' weights. Default equal.
     pub class_weights: ClassWeights,
     /// The most thresholds tried on a number in a node of over 64 rows, evenly spaced by their
-    /// ranks in the column.
+    /// ranks in the column. More are tried beside the best, if a class is concentrated there.
     /// Default 255. With 65,535, every one is tried.
     pub thresholds: usize,
     /// Fixes the forest, on any machine and any number of threads. Default 0.
     pub seed: u64,
+}
+
+/// How a tree treats nominal attributes and blanks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rules {
+    /// Every test has two branches. Some labels stand against the rest, and must gain more the more
+    /// ways there were to pick them. Blanks go to the side where they gain most.
+    Binary,
+    /// A branch for each label, and a blank follows every branch in proportion. A column of many
+    /// labels then swamps the others, and a blank carries no meaning.
+    Weka,
+}
+
+impl Rules {
+    /// The first version of a forest's file knew no others.
+    fn of_version_1() -> Self {
+        Self::Weka
+    }
 }
 
 /// What a split should lower.
@@ -69,8 +91,9 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             trees: 100,
+            rules: Rules::Binary,
             attributes: None,
-            criterion: Criterion::InformationGain,
+            criterion: Criterion::Gini,
             voting: Voting::Average,
             max_depth: None,
             min_split: 2,
@@ -83,6 +106,19 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The defaults of WEKA's `RandomForest`: its [rules](Rules::Weka), and information gain.
+    pub fn weka() -> Self {
+        Self { rules: Rules::Weka, criterion: Criterion::InformationGain, ..Self::default() }
+    }
+
+    /// How many of `attributes` are drawn at each node.
+    pub(crate) fn drawn(&self, attributes: usize) -> usize {
+        self.attributes.unwrap_or(match self.rules {
+            Rules::Binary => attributes.isqrt(),
+            Rules::Weka => attributes.ilog2() as usize + 1,
+        })
+    }
+
     pub(crate) fn check(&self, attributes: usize) -> Result<()> {
         within("trees", self.trees, 1..=MOST_TREES)?;
         within("attributes", self.attributes.unwrap_or(1), 1..=attributes)?;

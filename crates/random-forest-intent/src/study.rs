@@ -36,7 +36,8 @@ pub struct Study {
     pub seeds: Vec<u64>,
     /// Default leave-one-out up to 50 rows, and 10 folds above.
     pub folds: Option<Folds>,
-    /// All but the number of trees, and the seed, which draws only the folds. Default majority vote.
+    /// All but the number of trees, and the seed, which draws only the folds. Default
+    /// [WEKA's](Settings::weka), with majority vote.
     pub settings: Settings,
 }
 
@@ -79,7 +80,7 @@ impl Default for Study {
             tree_counts: vec![5, 30, 100, 250, 450, 600, 800, 1000, 3000],
             seeds: vec![1, 10, 100, 200, 400, 900, 1500],
             folds: None,
-            settings: Settings { voting: Voting::Majority, ..Settings::default() },
+            settings: Settings { voting: Voting::Majority, ..Settings::weka() },
         }
     }
 }
@@ -185,7 +186,7 @@ fn stages(
         first: 0,
         trees: Vec::new(),
     };
-    let (table, classes) = (part.schema.align(&asked.attributes)?, learning.classes.len());
+    let (table, classes) = (part.align(&asked.attributes)?, learning.classes.len());
     let (started, nursery) = (Instant::now(), Nursery::new(learning, settings)?);
     let (mut growing, mut votes, mut stages) =
         (started.elapsed(), vec![0.0; asked.rows() * classes], Vec::new());

@@ -1,4 +1,4 @@
-//! A split with a branch for each label.
+//! A split with a branch for each label, by WEKA's rules.
 
 use super::node::{Node, Sample};
 use super::ranks::{MISSING, Rank, Ranks};
@@ -29,7 +29,7 @@ impl Forks {
     /// The impurity after a split on `column`: infinite if it has only one label here.
     #[inline(always)]
     pub fn search(&mut self, node: &Node, column: usize, labels: usize) -> f32 {
-        let Node { table, samples, tally, criterion } = *node;
+        let Node { table, samples, tally, criterion, .. } = *node;
         let classes = tally.classes.len();
         self.places.resize(self.places.len().max(labels), 0);
         self.present.clear();
@@ -60,11 +60,9 @@ impl Forks {
         let known: f32 = self.present.iter().map(|label| label.1).sum();
         let mut impurity = 0.0;
         for (&(_, weight), branch) in self.present.iter().zip(branches.chunks_exact(classes)) {
-            let (share, per_total) = (weight / known, known / (weight * tally.total));
-            let terms = branch.iter().zip(missing).map(|(own, missing)| {
-                criterion.term(pulp::Scalar, own + share * missing, per_total)
-            });
-            impurity += terms.sum::<f32>();
+            let share = weight / known;
+            let weights = branch.iter().zip(missing).map(|(own, missing)| own + share * missing);
+            impurity += criterion.impurity(weights, share * tally.total);
         }
         impurity
     }

@@ -2,23 +2,58 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2};
 
-use pulp::{Simd, cast};
+use pulp::{Scalar, Simd, cast};
 
 use crate::Criterion;
 
 impl Criterion {
-    /// One class's part in a node's impurity times its weight, given 1 over that weight.
+    /// One class's part in a node's impurity times the node's weight, which is `total`.
     ///
-    /// Taking the logarithm of the share, not of the weight, keeps large, nearly pure nodes accurate.
+    /// Both forms stay accurate in large, nearly pure nodes: the logarithm is of the share, not of the
+    /// weight, and the other classes' weight is exact where 1 less the share would not be.
     #[inline(always)]
-    pub(super) fn term<S: Simd>(self, simd: S, weight: S::f32s, per_total: S::f32s) -> S::f32s {
-        let share = simd.mul_f32s(weight, per_total);
-        let surprise = match self {
-            Self::InformationGain => minus_ln(simd, simd.max_f32s(share, simd.splat_f32s(1e-20))),
-            Self::Gini => simd.sub_f32s(simd.splat_f32s(1.0), share),
-        };
-        simd.mul_f32s(weight, surprise)
+    pub(super) fn term<S: Simd>(self, simd: S, weight: S::f32s, total: Total<S>) -> S::f32s {
+        let share = simd.mul_f32s(weight, total.reciprocal);
+        match self {
+            Self::InformationGain => {
+                simd.mul_f32s(weight, minus_ln(simd, simd.max_f32s(share, simd.splat_f32s(1e-20))))
+            }
+            Self::Gini => simd.mul_f32s(share, simd.sub_f32s(total.weight, weight)),
+        }
     }
+
+    /// The impurity of classes with these weights, times their `total`.
+    #[inline(always)]
+    pub(super) fn impurity(self, weights: impl IntoIterator<Item = f32>, total: f32) -> f32 {
+        let total = Total::new(Scalar, total);
+        weights.into_iter().map(|weight| self.term(Scalar, weight, total)).sum()
+    }
+
+    /// A smaller gain may be an error of rounding, in a node of this `impurity` and `weight`.
+    #[inline(always)]
+    pub(super) fn least_gain(self, impurity: f32, weight: f32) -> f32 {
+        5e-7 * if self == Self::Gini { impurity } else { weight }
+    }
+}
+
+/// A node's weight, with the one division that its terms share.
+#[derive(Clone, Copy)]
+pub(super) struct Total<S: Simd> {
+    weight: S::f32s,
+    reciprocal: S::f32s,
+}
+
+impl<S: Simd> Total<S> {
+    #[inline(always)]
+    pub fn new(simd: S, weight: S::f32s) -> Self {
+        Self { weight, reciprocal: simd.div_f32s(simd.splat_f32s(1.0), weight) }
+    }
+}
+
+/// The natural logarithm of a positive number.
+#[inline(always)]
+pub(super) fn ln(x: f32) -> f32 {
+    -minus_ln(Scalar, x)
 }
 
 /// Within 3e-6. No product is fused with a sum, because not every processor can.

@@ -1,11 +1,9 @@
 //! The rows at a node, and how mixed their classes are.
 
-use pulp::Scalar;
-
 use super::ranks::Ranks;
-use crate::Criterion;
+use crate::{Criterion, Rules};
 
-/// A row, or a fragment of one whose value was missing.
+/// A row, or by WEKA's rules a fragment of one whose value was missing.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sample {
     pub row: u32,
@@ -21,6 +19,7 @@ pub(super) struct Node<'a> {
     pub samples: &'a [Sample],
     pub tally: &'a Tally,
     pub criterion: Criterion,
+    pub rules: Rules,
 }
 
 /// The classes that are present at a node. Deep nodes have few, so histograms are over these alone.
@@ -71,7 +70,7 @@ impl Tally {
     /// The node's impurity, times its weight.
     #[inline(always)]
     pub fn impurity(&self, criterion: Criterion) -> f32 {
-        self.weights.iter().map(|&weight| criterion.term(Scalar, weight, self.total.recip())).sum()
+        criterion.impurity(self.weights.iter().copied(), self.total)
     }
 
     /// Each class with its share, in the classes' order.

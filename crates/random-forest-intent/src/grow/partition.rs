@@ -6,7 +6,7 @@ use rand::RngExt;
 
 use super::node::Sample;
 use super::ranks::{MISSING, Rank, Ranks};
-use crate::Rng;
+use crate::{Rng, Rules};
 
 /// A lighter fragment of a row follows one branch at random. Without this, the fragments of a table
 /// with many gaps would multiply at every level.
@@ -23,14 +23,15 @@ pub(super) struct Partition {
 }
 
 impl Partition {
-    /// Splits at a rank, given each row's. Returns the highest rank on the left and the lowest on the right, unless one
-    /// side would be empty.
+    /// Splits at a rank, given each row's. A missing one goes right, or both ways by WEKA's `rules`.
+    /// Returns the highest rank on the left and the lowest on the right, unless one side is empty.
     #[inline(always)]
     pub fn at_rank(
         &mut self,
         start: usize,
         ranks: &[Rank],
         cut: Rank,
+        rules: Rules,
         rng: &mut Rng,
     ) -> Option<[Rank; 2]> {
         let samples = &mut self.samples[start..];
@@ -39,7 +40,7 @@ impl Partition {
         let (mut left, mut right, mut above) = (0, 0, MISSING);
         for (index, &rank) in ranks[..samples.len()].iter().enumerate() {
             let sample = samples[index];
-            if rank == MISSING {
+            if rules == Rules::Weka && rank == MISSING {
                 self.missing.push(sample);
                 continue;
             }

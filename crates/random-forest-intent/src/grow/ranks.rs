@@ -4,9 +4,9 @@ use marl_files::quoted;
 use rayon::prelude::*;
 
 use crate::table::Values;
-use crate::{Column, Error, Result, Table};
+use crate::{Column, Error, Result, Rules, Table, key};
 
-/// A number's rank in its column, or a label's code.
+/// A number's rank in its column, or a label's [key](crate::key), or by WEKA's rules its code.
 pub(super) type Rank = u16;
 pub(super) const MISSING: Rank = Rank::MAX;
 
@@ -24,9 +24,9 @@ pub(super) enum Scale {
 }
 
 impl Ranks {
-    pub fn new(table: &Table) -> Result<Self> {
+    pub fn new(table: &Table, rules: Rules) -> Result<Self> {
         let (columns, scales): (Vec<_>, Vec<_>) =
-            table.columns.par_iter().map(rank).collect::<Result<_>>()?;
+            table.columns.par_iter().map(|column| rank(column, rules)).collect::<Result<_>>()?;
         let mut cells = vec![0; table.rows() * columns.len()];
         const BLOCK: usize = 1024;
         cells.par_chunks_mut(BLOCK * columns.len()).enumerate().for_each(|(block, cells)| {
@@ -43,26 +43,30 @@ impl Ranks {
         &self.cells[row as usize * self.scales.len()..][..self.scales.len()]
     }
 
-    /// A finite threshold that the rank `below` is under, and the rank `above` is not.
+    /// A threshold that the rank `below` is under, and the rank `above` is not. It is finite, unless
+    /// only blanks are above.
     #[inline(always)]
     pub fn threshold(&self, column: usize, below: Rank, above: Rank) -> f64 {
         let Scale::Numbers(ranges) = &self.scales[column] else {
             unreachable!("labels have no thresholds")
         };
+        if above == MISSING {
+            return f64::INFINITY;
+        }
         let (low, high) = (ranges[usize::from(below)][1], ranges[usize::from(above)][0]);
         // Between neighbouring floats, the midpoint may round onto the lower one.
         Some(low.midpoint(high)).filter(|&middle| middle > low).unwrap_or(high) + 0.0
     }
 }
 
-fn rank(column: &Column) -> Result<(Vec<Rank>, Scale)> {
+fn rank(column: &Column, rules: Rules) -> Result<(Vec<Rank>, Scale)> {
     let numbers = match &column.values {
         Values::Numeric(numbers) => numbers,
         Values::Nominal { labels, codes } if labels.len() <= usize::from(MISSING) => {
-            return Ok((
-                codes.iter().map(|&code| code as Rank).collect(),
-                Scale::Labels(labels.len()),
-            ));
+            // Adding 1 makes a code a key, and wraps a missing label round to the blank's.
+            let shift = Rank::from(rules == Rules::Binary);
+            let ranks = codes.iter().map(|&code| (code as Rank).wrapping_add(shift));
+            return Ok((ranks.collect(), Scale::Labels(labels.len())));
         }
         Values::Nominal { labels, .. } => {
             let (name, count) = (quoted(&column.name), labels.len());
@@ -71,13 +75,8 @@ fn rank(column: &Column) -> Result<(Vec<Rank>, Scale)> {
             )));
         }
     };
-    // Integers that sort as the numbers do. Adding zero makes -0 and 0 one value.
-    let key = |number: f64| {
-        let bits = (number + 0.0).to_bits() as i64;
-        bits ^ ((bits >> 63) & i64::MAX)
-    };
     let present = (0u32..).zip(numbers).filter(|(_, number)| !number.is_nan());
-    let mut sorted: Vec<_> = present.map(|(row, &number)| (key(number), row)).collect();
+    let mut sorted: Vec<_> = present.map(|(row, &number)| (key::of_number(number), row)).collect();
     sorted.sort_unstable_by_key(|entry| entry.0);
 
     let distinct = || sorted.chunk_by(|a, b| a.0 == b.0);

@@ -5,13 +5,16 @@ use std::fmt;
 use askama::Template;
 use marl_files::printable;
 
-use super::{Node, Tree};
+use super::{Blanks, Node, Tree};
+use crate::key;
 use crate::schema::Schema;
 
 const LETTER_WIDTH: usize = 7;
 const LEVEL_HEIGHT: usize = 80;
 /// Longer names are cut short in a picture.
 const LONGEST_SHOWN: usize = 28;
+/// Deeper lines of text state their depth, or the text would grow with the square of it.
+const DEEPEST_INDENT: usize = 50;
 
 /// One of a forest's trees, from [`Forest::tree`](crate::Forest::tree). It displays as text.
 ///
@@ -73,10 +76,14 @@ impl Drawing {
                     leaf(class, share)
                 }
                 _ if max_depth == Some(depth) => (format!("... ({})", rounded(weight)), Vec::new()),
-                Node::Threshold { column, threshold, .. } => (
-                    schema.attributes[column].name.clone(),
-                    ["<", ">="].map(|sign| format!("{sign} {}", plain(threshold))).into(),
-                ),
+                Node::Threshold { column, threshold, blanks, .. } => {
+                    (schema.attributes[column].name.clone(), on_number(threshold, blanks).into())
+                }
+                Node::Subset(test) => {
+                    let attribute = &schema.attributes[test.column];
+                    let all = attribute.labels.as_deref().unwrap_or_default();
+                    (attribute.name.clone(), on_labels(&test.labels, all).into())
+                }
                 Node::Fork(fork) => {
                     let attribute = &schema.attributes[fork.column];
                     let all = attribute.labels.as_deref().unwrap_or_default();
@@ -167,12 +174,11 @@ impl fmt::Display for Drawing {
         for Item { depth, edge, text, is_leaf } in &self.boxes {
             match edge {
                 Some((above, condition)) => {
-                    write!(
-                        f,
-                        "{}{} {condition}",
-                        "|   ".repeat(depth - 1),
-                        self.boxes[*above].text
-                    )?;
+                    f.write_str(&"|   ".repeat(DEEPEST_INDENT.min(depth - 1)))?;
+                    if *depth > DEEPEST_INDENT {
+                        write!(f, "[depth {depth}] ")?;
+                    }
+                    write!(f, "{} {condition}", self.boxes[*above].text)?;
                     if *is_leaf { writeln!(f, ": {text}")? } else { writeln!(f)? }
                 }
                 None if *is_leaf => writeln!(f, "{text}")?,
@@ -181,6 +187,31 @@ impl fmt::Display for Drawing {
         }
         Ok(())
     }
+}
+
+/// The conditions on the two branches. Blanks are named where training met some.
+fn on_number(threshold: f64, blanks: Blanks) -> [String; 2] {
+    if threshold == f64::INFINITY {
+        return ["is given", "is blank"].map(String::from);
+    }
+    let mut conditions = ["<", ">="].map(|sign| format!("{sign} {}", plain(threshold)));
+    if blanks.were_seen {
+        conditions[usize::from(blanks.go_right)] += " or blank";
+    }
+    conditions
+}
+
+/// The conditions on the two branches, of which the first takes `keys`.
+fn on_labels(keys: &[u16], all: &[String]) -> [String; 2] {
+    let codes = keys.iter().filter_map(|&key| key::label(key.into()));
+    let labels: Vec<_> = codes.map(|code| all[code].as_str()).collect();
+    let or_blank = if labels.len() < keys.len() { " or blank" } else { "" };
+    let named = match labels.as_slice() {
+        [] => "is blank".to_owned(),
+        [label] => format!("= {label}{or_blank}"),
+        _ => format!("in {{{}}}{or_blank}", labels.join(", ")),
+    };
+    [named, "is any other".to_owned()]
 }
 
 fn rounded(weight: f32) -> f64 {

@@ -1,7 +1,8 @@
 //! Takes a block of rows through a tree, and adds up its answers.
 
-use super::{Node, Note, Step, Tree};
-use crate::Voting;
+use super::{LabelTest, Node, Note, Step, Tree};
+use crate::key::{self, BLANK, Key};
+use crate::{Rules, Settings, Voting};
 
 /// Tests that a row passes between two looks at whether it has arrived.
 const STRIDE: usize = 5;
@@ -10,12 +11,18 @@ const GROUP: usize = 64;
 const NODES_WORTH_A_ROW: usize = 100;
 const CACHE_LINE: usize = 64;
 
-/// Rows of numbers and labels' codes. NaN is missing.
+/// Rows of keys.
 pub(crate) struct Block {
-    pub cells: Vec<f64>,
+    pub cells: Vec<Key>,
     pub width: usize,
-    /// For each row, whether any cell may be missing.
+    /// For each row, whether any cell may be blank.
     pub has_gap: Vec<bool>,
+}
+
+impl Block {
+    fn row(&self, row: u32) -> &[Key] {
+        &self.cells[row as usize * self.width..][..self.width]
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -25,6 +32,7 @@ struct Place {
 }
 
 pub(crate) struct Walker {
+    rules: Rules,
     voting: Voting,
     classes: usize,
     moving: Vec<Place>,
@@ -35,9 +43,10 @@ pub(crate) struct Walker {
 }
 
 impl Walker {
-    pub fn new(voting: Voting, classes: usize) -> Self {
+    pub fn new(settings: &Settings, classes: usize) -> Self {
+        let Settings { rules, voting, .. } = *settings;
         let (moving, halted, branches) = Default::default();
-        Self { voting, classes, moving, halted, branches, answer: vec![0.0; classes] }
+        Self { rules, voting, classes, moving, halted, branches, answer: vec![0.0; classes] }
     }
 
     /// Adds the tree's answer for each of `rows` that `is_wanted` to that row of `votes`.
@@ -52,38 +61,60 @@ impl Walker {
         self.moving.resize(rows + 1, Place::default());
         self.halted.resize(rows + 1, Place::default());
         let (mut moving, mut halted) = (0, 0);
+        let divides_rows = self.rules == Rules::Weka;
+        let mut has_any_gap = false;
         for (row, &has_gap) in block.has_gap.iter().enumerate() {
-            let (place, is_wanted) = (Place { row: row as u32, node: 0 }, is_wanted(row));
+            let place = Place { row: row as u32, node: 0 };
+            let is_wanted = is_wanted(row);
+            let may_divide = divides_rows & has_gap;
             (self.moving[moving], self.halted[halted]) = (place, place);
-            moving += usize::from(is_wanted & !has_gap);
-            halted += usize::from(is_wanted & has_gap);
+            moving += usize::from(is_wanted & !may_divide);
+            halted += usize::from(is_wanted & may_divide);
+            has_any_gap |= has_gap;
         }
         if moving * NODES_WORTH_A_ROW > tree.len() {
             fetch(tree);
         }
-        while moving > 0 {
-            (moving, halted) =
-                advance(&tree.steps, block, &mut self.moving[..moving], &mut self.halted, halted);
-        }
-        for index in 0..halted {
-            let Place { row, node } = self.halted[index];
-            match tree.node(node as usize) {
-                Node::Pure(class) => votes[row as usize * self.classes + usize::from(class)] += 1.0,
-                _ => {
-                    let cells = &block.cells[row as usize * block.width..][..block.width];
-                    self.follow(
-                        tree,
-                        node as usize,
-                        cells,
-                        &mut votes[row as usize * self.classes..][..self.classes],
-                    );
-                }
+        let meets_only_numbers = divides_rows || (!has_any_gap && tree.label_tests.is_empty());
+        while moving + halted > 0 {
+            while moving > 0 {
+                let rows = (&mut self.moving[..moving], &mut self.halted[halted..]);
+                let arrived = match meets_only_numbers {
+                    true => advance(&tree.steps, block, rows, Step::is_reached_by),
+                    false => advance(&tree.steps, block, rows, Step::sends_right),
+                };
+                (moving, halted) = (moving - arrived, halted + arrived);
             }
+            moving = self.settle(tree, block, std::mem::take(&mut halted), votes);
         }
     }
 
-    /// The general way down, from `start`: a missing value follows every branch, in proportion.
-    fn follow(&mut self, tree: &Tree, start: usize, cells: &[f64], votes: &mut [f32]) {
+    /// Counts the halted rows' votes, or takes them past a long list of labels. Returns how many move on.
+    fn settle(&mut self, tree: &Tree, block: &Block, halted: usize, votes: &mut [f32]) -> usize {
+        let mut moving = 0;
+        for index in 0..halted {
+            let Place { row, node } = self.halted[index];
+            let first_vote = row as usize * self.classes;
+            match tree.node(node as usize) {
+                Node::Pure(class) => votes[first_vote + usize::from(class)] += 1.0,
+                Node::Subset(LabelTest { column, labels, first }) => {
+                    let cell = block.row(row)[*column];
+                    let is_other = labels.binary_search_by_key(&cell, |&key| key.into()).is_err();
+                    self.moving[moving] = Place { row, node: *first as u32 + u32::from(is_other) };
+                    moving += 1;
+                }
+                _ => {
+                    let votes = &mut votes[first_vote..][..self.classes];
+                    self.follow(tree, node as usize, block.row(row), votes);
+                }
+            }
+        }
+        moving
+    }
+
+    /// Answers at a mixed leaf, or goes down from `start` by WEKA's rules: a blank follows every
+    /// branch, in proportion.
+    fn follow(&mut self, tree: &Tree, start: usize, cells: &[Key], votes: &mut [f32]) {
         let answer = if self.voting == Voting::Average { &mut *votes } else { &mut self.answer };
         let mut branch = Some((start, 1.0));
         while let Some((index, share)) = branch.take().or_else(|| self.branches.pop()) {
@@ -92,11 +123,12 @@ impl Walker {
                 Node::Mixed(mix) => {
                     mix.iter().for_each(|&(class, part)| answer[usize::from(class)] += share * part)
                 }
-                Node::Threshold { column, threshold, first } if !cells[column].is_nan() => {
-                    branch = Some((first + usize::from(cells[column] >= threshold), share));
+                Node::Threshold { column, first, .. } if cells[column] != BLANK => {
+                    let goes_right = tree.steps[index].is_reached_by(cells[column]);
+                    branch = Some((first + usize::from(goes_right), share));
                 }
-                Node::Fork(fork) if !cells[fork.column].is_nan() => {
-                    let found = fork.labels.binary_search(&(cells[fork.column] as u16));
+                Node::Fork(fork) if let Some(code) = key::label(cells[fork.column]) => {
+                    let found = fork.labels.binary_search(&(code as u16));
                     branch = Some((fork.first + found.unwrap_or(fork.labels.len()), share));
                 }
                 test => {
@@ -121,31 +153,32 @@ fn fetch(tree: &Tree) {
     std::hint::black_box(steps.chain(notes).fold(0, u32::wrapping_add));
 }
 
-/// Moves every row a few tests on, and sorts out those that have halted. The rows do not depend on
-/// each other and nothing branches, so the processor works on many at once.
+/// Moves every row a few tests on, and hands over those that have halted. Returns how many those are.
+///
+/// The rows do not depend on each other and nothing branches, so the processor works on many at once.
 #[inline(never)]
 fn advance(
     steps: &[Step],
     block: &Block,
-    moving: &mut [Place],
-    halted: &mut [Place],
-    mut done: usize,
-) -> (usize, usize) {
+    (moving, halted): (&mut [Place], &mut [Place]),
+    goes_right: impl Fn(Step, Key) -> bool,
+) -> usize {
     let (cells, width) = (block.cells.as_slice(), block.width);
-    let step = |Place { row, node }: &mut Place| {
-        let Step { threshold, column, next } = steps[*node as usize];
-        *node = next + u32::from(cells[*row as usize * width + column as usize] >= threshold);
+    let take_step = |Place { row, node }: &mut Place| {
+        let step = steps[*node as usize];
+        let cell = cells[*row as usize * width + step.column()];
+        *node = step.next + u32::from(goes_right(step, cell));
     };
     for group in moving.chunks_mut(GROUP) {
-        (0..STRIDE).for_each(|_| group.iter_mut().for_each(step));
+        (0..STRIDE).for_each(|_| group.iter_mut().for_each(take_step));
     }
-    let mut left = 0;
+    let (mut kept, mut done) = (0, 0);
     for index in 0..moving.len() {
         let place = moving[index];
         let has_halted = steps[place.node as usize].next == place.node;
-        (moving[left], halted[done]) = (place, place);
-        left += usize::from(!has_halted);
+        (moving[kept], halted[done]) = (place, place);
+        kept += usize::from(!has_halted);
         done += usize::from(has_halted);
     }
-    (left, done)
+    done
 }

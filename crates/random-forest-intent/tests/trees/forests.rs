@@ -1,4 +1,4 @@
-//! Trees and forests, against hand calculations, smartcore, and faults known from other libraries.
+//! Growing, voting, scoring and saving.
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -8,48 +8,7 @@ use smartcore::tree::decision_tree_classifier::{
     DecisionTreeClassifier, DecisionTreeClassifierParameters, SplitCriterion,
 };
 
-const GAP: f64 = f64::NAN;
-
-fn table<const N: usize>(columns: [Column; N]) -> Table {
-    Table::new(columns.into()).unwrap()
-}
-
-fn numbers(values: &[f64]) -> Table {
-    table([Column::numeric("x", values.iter().copied())])
-}
-
-/// A class for each word.
-fn labelled(table: Table, classes: &str) -> Dataset {
-    Dataset::from_parts(table, Column::nominal("class", classes.split(' '))).unwrap()
-}
-
-/// One tree that sees every row and attribute.
-fn whole(data: &Dataset) -> Settings {
-    Settings {
-        trees: 1,
-        bootstrap: false,
-        attributes: Some(data.attributes().columns().len()),
-        ..Settings::default()
-    }
-}
-
-fn one_tree(data: &Dataset) -> Forest {
-    Forest::grow(data, &whole(data)).unwrap()
-}
-
-fn text(forest: &Forest) -> String {
-    forest.tree(0, None).unwrap().to_string()
-}
-
-fn chances(forest: &Forest, table: &Table) -> Vec<f32> {
-    forest
-        .predict(table)
-        .unwrap()
-        .probabilities()
-        .flatten()
-        .map(|chance| (chance * 1e4).round() / 1e4)
-        .collect()
-}
+use crate::{GAP, chances, labelled, numbers, one_tree, one_weka_tree, table, text, whole};
 
 /// Three classes that depend on the first two of `width` numbers, with noise and any share of gaps.
 fn noisy(rows: usize, width: usize, gaps: f64, seed: u64) -> (Vec<Vec<f64>>, Vec<u32>, Dataset) {
@@ -84,7 +43,7 @@ fn quinlans_weather_gives_the_textbook_tree() {
         ),
         column("windy", "no yes no no no yes yes no no no yes yes no yes"),
     ]);
-    let forest = one_tree(&labelled(
+    let forest = one_weka_tree(&labelled(
         attributes,
         "stay stay play play play stay play stay play play play play play stay",
     ));
@@ -146,8 +105,8 @@ fn a_full_tree_fits_every_row_however_close_or_large_its_numbers() {
 }
 
 #[test]
-fn a_missing_value_follows_every_branch_in_proportion() {
-    let forest = one_tree(&labelled(numbers(&[1.0, 2.0, 3.0, 9.0, GAP]), "a a a b b"));
+fn by_wekas_rules_a_missing_value_follows_every_branch_in_proportion() {
+    let forest = one_weka_tree(&labelled(numbers(&[1.0, 2.0, 3.0, 9.0, GAP]), "a a a b b"));
     assert!(text(&forest).ends_with("x >= 6: b (1.25)\n"), "{}", text(&forest));
     // The left has three rows of a, and three quarters of the last row.
     assert_eq!(chances(&forest, &numbers(&[2.0, 6.0, GAP])), [0.8, 0.2, 0.0, 1.0, 0.6, 0.4]);
@@ -157,14 +116,14 @@ fn a_missing_value_follows_every_branch_in_proportion() {
         "a a a b b",
     );
     let asked = table([Column::nominal("x", ["q", "new", "P"])]);
-    assert_eq!(chances(&one_tree(&data), &asked), [0.0, 1.0, 0.6, 0.4, 0.8, 0.2]);
+    assert_eq!(chances(&one_weka_tree(&data), &asked), [0.0, 1.0, 0.6, 0.4, 0.8, 0.2]);
 }
 
 #[test]
-fn an_empty_branch_answers_as_its_parent() {
+fn by_wekas_rules_an_empty_branch_answers_as_its_parent() {
     let attributes = table([Column::nominal("x", ["p", "p", "q", "r"])]);
     let data = labelled(attributes, "a a b b").with_weights(&[1.0, 2.0, 1.0, 0.0]).unwrap();
-    assert_eq!(chances(&one_tree(&data), &table([Column::nominal("x", ["r"])])), [0.75, 0.25]);
+    assert_eq!(chances(&one_weka_tree(&data), &table([Column::nominal("x", ["r"])])), [0.75, 0.25]);
 }
 
 #[test]
@@ -227,7 +186,7 @@ fn out_of_bag_scores_skip_rows_in_every_bag_and_estimate_fresh_rows() {
         assert_eq!(forest.out_of_bag(&data).unwrap().rows(), 5 - in_bag);
     }
 
-    let (data, fresh) = (noisy(3000, 5, 0.1, 1).2, noisy(3000, 5, 0.1, 2).2);
+    let (data, fresh) = (noisy(3000, 5, 0.1, 1).2, noisy(12_000, 5, 0.1, 2).2);
     let forest = Forest::grow(&data, &Settings::default()).unwrap();
     let truth = forest.evaluate(&fresh).unwrap().accuracy().unwrap();
     let validated = cross_validate(&data, &Settings::default(), Folds::Stratified(5)).unwrap();
@@ -281,12 +240,13 @@ fn a_study_agrees_with_forests_grown_one_by_one() {
 
 #[test]
 fn threads_change_nothing_and_a_saved_forest_is_the_same_or_an_error() {
-    for data in [noisy(1500, 12, 0.3, 3).2, synthetic::intents(&[50; 5], 0).unwrap()] {
+    let tables = [noisy(1500, 12, 0.3, 3).2, synthetic::intents(&[50; 5], 0).unwrap()];
+    let both_rules = |data| [Settings::default(), Settings::weka()].map(|base| (data, base));
+    for (data, base) in tables.iter().flat_map(both_rules) {
         let on = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            let forest = pool.install(|| {
-                Forest::grow(&data, &Settings { trees: 12, ..Settings::default() }).unwrap()
-            });
+            let forest = pool
+                .install(|| Forest::grow(data, &Settings { trees: 12, ..base.clone() }).unwrap());
             (pool.install(|| forest.predict(data.attributes()).unwrap()), forest)
         };
         let (forest, bytes) = (on(1), on(1).1.to_bytes());
@@ -297,7 +257,7 @@ fn threads_change_nothing_and_a_saved_forest_is_the_same_or_an_error() {
 
 #[test]
 fn drawings_keep_labels_as_text() {
-    let forest = one_tree(&labelled(table([Column::nominal("<x>", ["a\"b", "c"])]), "yes no"));
+    let forest = one_weka_tree(&labelled(table([Column::nominal("<x>", ["a\"b", "c"])]), "yes no"));
     let tree = forest.tree(0, None).unwrap();
     assert!(tree.to_dot().contains(r#"0 -> 1 [label="= a\"b"];"#), "{}", tree.to_dot());
     assert!(tree.to_svg().contains("&#60;x&#62;") && !tree.to_svg().contains("<x>"));
