@@ -1,0 +1,90 @@
+"""The forests' errors on every table with a nominal class, each library at its defaults.
+
+    python benches/forest_errors.py FOLDER
+
+FOLDER holds uci, weka and satimage. All libraries get the same columns and the same ten folds, under
+five seeds. The peers take half an hour, so their results are kept in target/forest-errors.
+"""
+
+import hashlib
+import json
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import numpy as np
+import sklearn
+import tables
+from scipy import stats
+from side_by_side import ROOT, run_bench
+from sklearn.ensemble import RandomForestClassifier
+
+KEPT = ROOT / "target" / "forest-errors"
+# Every other table has its class last.
+CLASSES = {"wine": "class"}
+
+Folds = list[list[int]]
+Peer = Callable[[Any, Folds, int], int]
+
+
+def scikit_learn(table: Any, folds: Folds, seed: int) -> int:
+    records = tables.one_hot(table.iloc[:, :-1])
+    classes = table.iloc[:, -1].cat.codes.to_numpy()
+    wrong = 0
+    for fold in folds:
+        others = np.setdiff1d(np.arange(len(table)), fold)
+        forest = RandomForestClassifier(random_state=seed).fit(records[others], classes[others])
+        wrong += int((forest.predict(records[fold]) != classes[fold]).sum())
+    return wrong
+
+
+def weka(table: Any, folds: Folds, seed: int) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "table.arff"
+        tables.write_arff(table, file)
+        rows = [",".join(map(str, fold)) for fold in folds]
+        return int(tables.weka("WekaFolds.java", file, seed, *rows))
+
+
+def percent_wrong(peer: Peer, table: Any, folds: Folds, seed: int) -> float:
+    job = json.dumps([peer.__name__, sklearn.__version__, table.to_csv(), folds, seed])
+    kept = KEPT / hashlib.sha256(job.encode()).hexdigest()
+    if not kept.exists():
+        KEPT.mkdir(parents=True, exist_ok=True)
+        kept.write_text(str(peer(table, folds, seed)))
+    return 100 * int(kept.read_text()) / len(table)
+
+
+def with_interval(errors: Any) -> str:
+    """The mean over the seeds, with Student's 95% interval."""
+    return f"{mean(errors):.2f} ±{stats.t.ppf(0.975, len(errors) - 1) * stats.sem(errors):.2f}"
+
+
+def main(folder: Path, peers: list[Peer]) -> None:
+    everything = []
+    files = [file for part in ("weka", "uci", "satimage") for file in (folder / part).iterdir()]
+    for file in sorted(files, key=lambda file: file.stem):
+        table = tables.read(file)
+        target = CLASSES.get(file.stem, table.columns[-1])
+        if table[target].dtype != "category" or file.stem == "airline":
+            continue
+        ours = run_bench("forest_errors", [file, target])
+        table = table[[*ours["columns"], target]]
+        errors = [ours["errors"]] + [
+            [percent_wrong(peer, table, folds, seed) for seed, folds in enumerate(ours["folds"])]
+            for peer in peers
+        ]
+        everything.append(errors)
+        means = " | ".join(f"{mean(seeds):.1f}" for seeds in errors)
+        print(f"| {file.stem} | {len(table):,} | {means} |", flush=True)
+    by_seed = np.mean(everything, axis=0)
+    print(f"| All {len(everything)} | | {' | '.join(map(with_interval, by_seed))} |")
+    for peer, theirs in zip(peers, by_seed[1:], strict=True):
+        print(f"Ours less {peer.__name__}'s: {with_interval(by_seed[0] - theirs)}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), [scikit_learn, weka])
