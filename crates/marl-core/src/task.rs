@@ -61,6 +61,12 @@ pub trait Task: Section {
         String::new()
     }
 
+    /// What the user should know before playing by these settings, such as rows of a file that are
+    /// skipped. Each is one line, for the caller to show.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Named sets of settings, as TOML. `default` applies unless another is chosen. What is for some
     /// algorithms only goes in a table such as `[for."dqn ddpg".learner]` or `[for."not a3c".learner]`.
     fn presets() -> Vec<(&'static str, &'static str)> {

@@ -1,12 +1,13 @@
 //! From the names on the command line to policies, and the games that they play.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use marl_cli::note;
 use marl_core::evaluation::{Evaluation, Label, against_rival, evaluate, record};
 use marl_core::run::RunFolder;
-use marl_core::settings::{Overrides, Unused};
+use marl_core::settings::{Overrides, Unused, list};
 use marl_core::{Contender, Error, Task};
 use marl_report::{Replay, Report};
 
@@ -107,7 +108,20 @@ impl<T: Task> Lineup<T> {
                 contender: load(run.name(), &run.policy_path())?,
             }),
         };
-        Ok(Self { players: sources.into_iter().map(player).collect::<Result<_>>()?, changes })
+        let players = sources.into_iter().map(player).collect::<Result<_>>()?;
+        let lineup = Self { players, changes };
+        lineup.print_notes();
+        Ok(lineup)
+    }
+
+    /// Each note once, though several players share its game. Bad settings are refused later.
+    fn print_notes(&self) {
+        let mut games: Vec<_> = self.players.iter().map(|player| player.settings.clone()).collect();
+        games.dedup_by_key(|game| list(game));
+        let games = games.into_iter().flat_map(|game| self.changes.apply_to_game(game));
+        for line in games.flat_map(|game| game.notes()).collect::<BTreeSet<_>>() {
+            note(line);
+        }
     }
 
     /// Every player in every scenario, one result at a time. Bad names and settings fail first.
