@@ -27,7 +27,7 @@ def compare_size(points: int, groups: int, path: Path) -> None:
     peers = {"linfa": lambda: float(bench()["linfa_milliseconds"]), "scikit-learn": timed(follow)}
     compare(f"{points:,} points, {groups} groups", lambda: bench()["milliseconds"], peers)
     for theirs in (first["linfa_inertia"], fits[0].inertia_):
-        assert abs(first["inertia"] / theirs - 1) < 1e-3, "the groups are not equally good"
+        assert first["inertia"] / theirs - 1 < 1e-3, "our groups are not as good"
 
 
 def groups() -> None:

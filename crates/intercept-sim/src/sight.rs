@@ -1,6 +1,6 @@
 //! What pursuers see: an edge to each of the nearest groups of intruders.
 
-use kmeans_grouping::{Group, Grouper, Point, Settings};
+use kmeans_grouping::{Group, Grouper, Point, Regrouping, Settings};
 use marl_core::game::{Observation, ObservationSpace};
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +47,11 @@ impl Sight {
 
     pub fn new(settings: &Intercept) -> Self {
         let groups = (settings.intruders as f64 / settings.group_size).ceil() as usize;
-        let grouping = Settings::fixed(groups).every(settings.regroup_every);
+        // The groups are part of what policies observe, so how they form is a rule of the game.
+        let grouping = Settings {
+            regrouping: Regrouping::WarmStart,
+            ..Settings::fixed(groups).every(settings.regroup_every)
+        };
         Self {
             grouper: Grouper::new(grouping).expect("the settings were checked"),
             most_seen: settings.groups_seen,

@@ -1,7 +1,9 @@
 use serde::{Deserialize, Serialize};
 
+use crate::identity::Roll;
 use crate::partition::{Partition, UNKNOWN};
-use crate::{Error, Group, GroupCount, Point, Settings, first_fit};
+use crate::relocation::Relocation;
+use crate::{Error, Group, GroupCount, Point, Regrouping, Settings, first_fit};
 
 /// Squares and sums of numbers below this stay finite.
 const LARGEST_COORDINATE: f64 = 1e100;
@@ -15,6 +17,10 @@ pub struct Grouper<const D: usize> {
     /// The ids of the latest points, in their order.
     ids: Vec<u64>,
     updates_since_regrouping: usize,
+    #[serde(default)]
+    roll: Roll,
+    #[serde(skip)]
+    relocation: Relocation<D>,
 }
 
 impl<const D: usize> Grouper<D> {
@@ -23,7 +29,14 @@ impl<const D: usize> Grouper<D> {
         const { assert!(D > 0, "points need at least one dimension") };
         settings.check()?;
         let partition = Partition::default();
-        Ok(Self { settings, partition, ids: Vec::new(), updates_since_regrouping: 0 })
+        Ok(Self {
+            settings,
+            partition,
+            ids: Vec::new(),
+            updates_since_regrouping: 0,
+            roll: Roll::default(),
+            relocation: Relocation::default(),
+        })
     }
 
     /// Takes the points as they are now, in any order, and regroups them if the
@@ -61,7 +74,10 @@ impl<const D: usize> Grouper<D> {
         let has_newcomers = self.recognise(points)?;
         self.partition.centre(points);
         if regroup || self.groups().is_empty() {
-            self.fit(points);
+            match self.settings.regrouping {
+                Regrouping::Full => self.fit_in_full(points),
+                Regrouping::WarmStart => self.fit(points),
+            }
             self.updates_since_regrouping = 0;
         } else {
             if has_newcomers {
@@ -94,11 +110,30 @@ impl<const D: usize> Grouper<D> {
     }
 
     fn admit_newcomers(&mut self, points: &[Point<D>]) {
+        if self.settings.regrouping == Regrouping::Full {
+            self.roll.admit(&self.partition, &self.ids);
+        }
         let Partition { groups, labels, .. } = &mut self.partition;
         for (point, label) in points.iter().zip(labels).filter(|(_, label)| **label == UNKNOWN) {
             *label = Partition::nearest(groups, point);
         }
         self.partition.centre(points);
+    }
+
+    fn fit_in_full(&mut self, points: &[Point<D>]) {
+        self.roll.take(&self.partition);
+        self.fit(points);
+        if matches!(self.settings.count, GroupCount::Fixed(_)) {
+            for _ in 0..self.settings.max_iterations {
+                if !self.relocation.improve(&mut self.partition, points, self.settings.tolerance) {
+                    break;
+                }
+                // Without labels, the next round is sure to move every centroid to its members.
+                self.partition.labels.fill(UNKNOWN);
+                self.fit(points);
+            }
+        }
+        self.roll.hand_on_ids(&mut self.partition, &self.ids);
     }
 
     fn fit(&mut self, points: &[Point<D>]) {

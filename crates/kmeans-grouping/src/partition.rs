@@ -14,15 +14,32 @@ pub(crate) struct Partition<const D: usize> {
     pub groups: Vec<Group<D>>,
     /// For each point, its group's place in `groups`.
     pub labels: Vec<usize>,
-    next_id: u64,
+    pub next_id: u64,
 }
 
 impl<const D: usize> Partition<D> {
     /// Starts a group. It is dropped unless the next assignment gives it a member.
     pub fn seed(&mut self, centroid: [f64; D]) {
-        let id = GroupId(self.next_id);
-        self.next_id += 1;
+        let id = self.new_id();
         self.groups.push(Group { id, size: 0, centroid, spread: 0.0, velocity: [0.0; D] });
+    }
+
+    /// Gives each group its id from `ids`, or else a new one, and puts the oldest first again.
+    pub fn rename(&mut self, ids: &[Option<GroupId>]) {
+        let ids: Vec<_> = ids.iter().map(|id| id.unwrap_or_else(|| self.new_id())).collect();
+        self.groups.iter_mut().zip(&ids).for_each(|(group, &id)| group.id = id);
+        if ids.is_sorted() {
+            return;
+        }
+        self.groups.sort_unstable_by_key(|group| group.id);
+        let place = |id: &GroupId| self.groups.partition_point(|group| group.id < *id);
+        let places: Vec<_> = ids.iter().map(place).collect();
+        self.labels.iter_mut().for_each(|label| *label = places[*label]);
+    }
+
+    fn new_id(&mut self) -> GroupId {
+        self.next_id += 1;
+        GroupId(self.next_id - 1)
     }
 
     /// The place of the group whose centroid is nearest; ties go to the oldest.

@@ -12,6 +12,24 @@ pub enum GroupCount {
     MaxSpread(f64),
 }
 
+/// What a regrouping does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Regrouping {
+    /// Lloyd's algorithm from the present groups, and then whatever splits and mergers make the
+    /// groups tighter. Ids follow the members.
+    Full,
+    /// Lloyd's algorithm alone, as in a warm start of other libraries. Ids follow the centroids,
+    /// and two flocks may be left in one group.
+    WarmStart,
+}
+
+impl Regrouping {
+    /// A grouper that was saved without this setting goes on as it began.
+    fn when_not_saved() -> Self {
+        Self::WarmStart
+    }
+}
+
 /// How a [`Grouper`](crate::Grouper) works.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -22,14 +40,24 @@ pub struct Settings {
     /// The most rounds of Lloyd's algorithm in one fit. Default 300.
     pub max_iterations: usize,
     /// A fit ends once the centroids' squared moves add up to at most this share of the points'
-    /// variance along an average axis, as in scikit-learn. Default 1e-4.
+    /// variance along an average axis, as in scikit-learn. A split with a merger must likewise
+    /// save more than this share of the sum of squares. Default 1e-4.
     pub tolerance: f64,
+    /// What a regrouping does. Default [`Regrouping::Full`].
+    #[serde(default = "Regrouping::when_not_saved")]
+    pub regrouping: Regrouping,
 }
 
 impl Settings {
     /// `groups` groups, regrouped at every update.
     pub fn fixed(groups: usize) -> Self {
-        Self { count: GroupCount::Fixed(groups), period: 1, max_iterations: 300, tolerance: 1e-4 }
+        Self {
+            count: GroupCount::Fixed(groups),
+            period: 1,
+            max_iterations: 300,
+            tolerance: 1e-4,
+            regrouping: Regrouping::Full,
+        }
     }
 
     /// As many groups as keep each one's spread within `largest`, regrouped at every update.
