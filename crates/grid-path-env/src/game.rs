@@ -71,6 +71,16 @@ impl GridGame {
         self.episode.p_flip
     }
 
+    /// What an episode costs.
+    pub fn costs(&self) -> Costs {
+        self.settings.costs
+    }
+
+    /// The steps until the episode is truncated.
+    pub fn steps_left(&self) -> u32 {
+        self.episode.max_steps.saturating_sub(self.episode.trail.len() as u32)
+    }
+
     /// The cells that one move reaches.
     pub fn neighbours(&self) -> Neighbours {
         self.settings.neighbours
@@ -175,8 +185,9 @@ impl Game for GridGame {
 
     fn reset(&mut self, rng: &mut Rng) {
         let (settings, episode) = (&*self.settings, &mut self.episode);
-        episode.p_flip =
-            (settings.p_flip * settings.training.flip_factors.choose(rng).unwrap_or(&1.0)).min(1.0);
+        episode.p_flip = (settings.flip_rate()
+            * settings.training.flip_factors.choose(rng).unwrap_or(&1.0))
+        .min(1.0);
         let shortest;
         ([episode.agent, episode.goal], shortest) = if let Some(atlas) = &self.atlas {
             episode.grid.clone_from(&atlas.grid);
@@ -238,6 +249,10 @@ impl Game for GridGame {
             first..grid.size()[axis].min(first + WIDEST_SCENE)
         });
         for cell in ys.flat_map(|y| xs.clone().map(move |x| [x, y])) {
+            if grid.is_water(cell) && grid.is_free(cell) {
+                scene.square(place(cell), 0.94, Colour::Team(0)).faded(0.25).named("water");
+                continue;
+            }
             let square = scene.square(place(cell), 0.94, Colour::Neutral);
             if grid.is_free(cell) {
                 square.faded(0.1)

@@ -1,6 +1,7 @@
 //! Cells that are blocked or free, and the moves between them.
 
 use std::f64::consts::SQRT_2;
+use std::ops::Range;
 
 use marl_core::Rng;
 use rand::Rng as _;
@@ -25,7 +26,8 @@ pub const MOVES: [Move; 9] =
 pub enum Neighbours {
     /// Along the axes.
     Four = 4,
-    /// Also diagonally, for a length of √2, where both cells beside the move are free.
+    /// Also diagonally, for a length of √2, where both cells beside the move are free, and all
+    /// four are land or all are water.
     Eight = 8,
 }
 
@@ -139,12 +141,19 @@ impl Grid {
             return None;
         }
         let blocked = |cell| u32::from(bit(&self.blocked, self.index(cell)));
-        let beside = if step.contains(&0) {
-            0
-        } else {
-            blocked([cell[0], target[1]]) + blocked([target[0], cell[1]])
-        };
-        Some(blocked(target) + beside)
+        if step.contains(&0) {
+            return Some(blocked(target));
+        }
+        let crossed = [target, [cell[0], target[1]], [target[0], cell[1]]];
+        let is_one_terrain =
+            crossed.iter().all(|&other| self.is_water(other) == self.is_water(cell));
+        is_one_terrain.then(|| crossed.into_iter().map(blocked).sum())
+    }
+
+    /// The columns and the rows of the grid that lie within `reach` of a cell.
+    pub(crate) fn around(&self, cell: Cell, reach: i32) -> [Range<i32>; 2] {
+        [0, 1]
+            .map(|axis| (cell[axis] - reach).max(0)..(cell[axis] + reach + 1).min(self.size[axis]))
     }
 
     pub(crate) fn cells(&self) -> usize {
@@ -194,7 +203,7 @@ impl Grid {
     }
 
     #[inline]
-    fn is_water(&self, cell: Cell) -> bool {
+    pub(crate) fn is_water(&self, cell: Cell) -> bool {
         !self.water.is_empty() && bit(&self.water, self.index(cell))
     }
 

@@ -2,18 +2,19 @@
 
 use std::path::Path;
 
-use marl_core::{Error, Result, Rng};
+use marl_core::{Result, Rng};
 use marl_files::TextError;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use crate::{Cell, Grid, Neighbours, Trip};
+use crate::trips::Trips;
+use crate::{Cell, Grid, Neighbours};
 
 /// A map with the trips on it.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Atlas {
     pub grid: Grid,
-    trips: Vec<Trip>,
+    pub trips: Trips,
     /// The free cells from which any move leads on, if there are no trips.
     starts: Vec<Cell>,
 }
@@ -33,72 +34,34 @@ impl Atlas {
                     .in_file(map)
                     .into());
             }
-            return Ok(Self { grid, trips: Vec::new(), starts });
+            return Ok(Self { grid, trips: Trips::default(), starts });
         };
-        let mut trips = grid.read_trips(path)?;
-        trips.retain(|trip| trip.start != trip.goal);
-        let fault = |error: TextError| Error::from(error.in_file(path));
-        if trips.is_empty() {
-            return Err(fault(TextError::new("there is no trip between two different cells")));
-        }
-        let regions = regions(&grid, neighbours);
-        let is_cut_off = |trip: &&Trip| {
-            regions[grid.index(trip.start)] != regions[grid.index(trip.goal)]
-                && !grid.connects(trip.start, trip.goal, neighbours)
-        };
-        if let Some(Trip { line, start, goal, .. }) = trips.iter().find(is_cut_off) {
-            return Err(fault(TextError::at(
-                *line,
-                format!("the goal {goal:?} cannot be reached from the start {start:?}"),
-            )));
-        }
+        let trips = Trips::read(path, &grid, map)?;
         Ok(Self { grid, trips, starts: Vec::new() })
     }
 
     /// A start and a goal, and the shortest length between them.
     pub fn draw(&self, neighbours: Neighbours, rng: &mut Rng) -> ([Cell; 2], f64) {
         let [start, goal] =
-            self.trips.choose(rng).map(|trip| [trip.start, trip.goal]).unwrap_or_else(|| {
-                let reached = self.grid.reachable(
-                    self.starts[rng.random_range(..self.starts.len())],
-                    neighbours,
-                    |_| false,
-                );
-                [reached[0], reached[rng.random_range(1..reached.len())]]
-            });
+            self.trips.playable.choose(rng).map(|trip| [trip.start, trip.goal]).unwrap_or_else(
+                || {
+                    let reached = self.grid.reachable(
+                        self.starts[rng.random_range(..self.starts.len())],
+                        neighbours,
+                        |_| false,
+                    );
+                    [reached[0], reached[rng.random_range(1..reached.len())]]
+                },
+            );
         ([start, goal], self.grid.shortest_length(start, goal, neighbours).unwrap_or_default())
     }
 
     pub fn fingerprint(&self) -> String {
-        let ends: Vec<_> = self.trips.iter().map(|trip| [trip.start, trip.goal]).collect();
+        let ends: Vec<_> = self.trips.playable.iter().map(|trip| [trip.start, trip.goal]).collect();
         let bytes = marl_files::Format { name: "atlas", version: 1 }.to_bytes(&(&self.grid, ends));
         // Such a file ends in its checksum.
         bytes[bytes.len() - 4..].iter().map(|byte| format!("{byte:02x}")).collect()
     }
-}
-
-/// A number for each free cell, shared by those that can all reach each other.
-fn regions(grid: &Grid, neighbours: Neighbours) -> Vec<u32> {
-    let mut regions = vec![u32::MAX; grid.cells()];
-    for first in (0..grid.cells()).filter(|&index| grid.is_free(grid.cell(index))) {
-        let mut waiting = vec![first];
-        while let Some(index) = waiting.pop() {
-            if regions[index] == u32::MAX {
-                regions[index] = first as u32;
-                let cell = grid.cell(index);
-                let steps = neighbours
-                    .moves()
-                    .filter(|&step| grid.allows(cell, step))
-                    .map(|step| (crate::grid::moved(cell, step), step));
-                waiting.extend(
-                    steps
-                        .filter(|&(target, step)| grid.allows(target, step.map(|along| -along)))
-                        .map(|(target, _)| grid.index(target)),
-                );
-            }
-        }
-    }
-    regions
 }
 
 /// Blocks a share of the cells at random, and draws a start and a goal, all again until they connect.

@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 //!
-//! [`GridPath`] is the task, [`Grid`] a map, and [`Planner`] the three planners.
+//! [`GridPath`] is the task, [`Grid`] a map, and [`Planner`] the four planners.
 
 mod game;
 mod grid;
@@ -11,6 +11,7 @@ mod moving_ai;
 mod planners;
 mod search;
 mod settings;
+mod trips;
 mod view;
 
 pub use game::GridGame;

@@ -19,8 +19,19 @@ pub struct Trip {
     pub start: Cell,
     /// Where it ends, which may be the same.
     pub goal: Cell,
-    /// The shortest length that the file states, for 8 neighbours.
+    /// The shortest length that the file states, for 8 neighbours. It is 0 where there is no path.
     pub length: f64,
+}
+
+/// A trip with the map that its line names.
+pub(crate) struct NamedTrip {
+    pub trip: Trip,
+    pub map: String,
+}
+
+/// A name without its folders, whichever system wrote them.
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 impl Grid {
@@ -103,6 +114,10 @@ impl Grid {
 
     /// Reads a `.scen` file for this map.
     pub fn read_trips(&self, path: &Path) -> Result<Vec<Trip>, Error> {
+        Ok(self.read_named_trips(path)?.into_iter().map(|named| named.trip).collect())
+    }
+
+    pub(crate) fn read_named_trips(&self, path: &Path) -> Result<Vec<NamedTrip>, Error> {
         let text = read_text(path, MOST_MEGABYTES)?;
         let rows =
             lines(&text).skip_while(|(_, line)| line.to_ascii_lowercase().starts_with("version"));
@@ -112,12 +127,13 @@ impl Grid {
         trips.collect::<Result<_, _>>().map_err(|error| error.in_file(path))
     }
 
-    fn trip(&self, line: usize, text: &str) -> Result<Trip, String> {
+    fn trip(&self, line: usize, text: &str) -> Result<NamedTrip, String> {
         // The map's name may have blanks, so the numbers are counted from the end.
         let words: Vec<_> = text.split_whitespace().collect();
         let &[_, _, .., width, height, x, y, goal_x, goal_y, length] = words.as_slice() else {
             return Err("a trip has a bucket, a map, its width and height, the start's x and y, the goal's, and a length".into());
         };
+        let map = words[1..words.len() - 7].join(" ");
         let whole = |word: &str| {
             word.parse().map_err(|_| format!("{} is not a whole number", quoted(word)))
         };
@@ -128,16 +144,9 @@ impl Grid {
         ];
         if size != self.size() {
             return Err(format!(
-                "this trip is for a map of size {size:?}, but the map's is {:?}",
+                "this trip is for the map {} of size {size:?}, but this map's is {:?}",
+                quoted(file_name(&map)),
                 self.size()
-            ));
-        }
-        if let Some((name, cell)) =
-            [("start", start), ("goal", goal)].into_iter().find(|end| !self.is_free(end.1))
-        {
-            return Err(format!(
-                "the {name} {cell:?} is {}",
-                if self.contains(cell) { "blocked" } else { "off the map" }
             ));
         }
         let length = length
@@ -145,6 +154,18 @@ impl Grid {
             .ok()
             .filter(|length| (0.0..1e9).contains(length))
             .ok_or_else(|| format!("{} is not a length", quoted(length)))?;
-        Ok(Trip { line, start, goal, length })
+        for (name, cell) in [("start", start), ("goal", goal)] {
+            if !self.contains(cell) {
+                return Err(format!("the {name} {cell:?} is off the map"));
+            }
+            // A length of 0 says that there is no path, so such a trip may well end in a wall.
+            if !self.is_free(cell) && length > 0.0 {
+                let map = quoted(file_name(&map));
+                return Err(format!(
+                    "the {name} {cell:?} is blocked; is this the map {map} that the trip is for?"
+                ));
+            }
+        }
+        Ok(NamedTrip { trip: Trip { line, start, goal, length }, map })
     }
 }

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use marl_core::settings::{Section, within};
+use marl_core::evaluation::Label;
+use marl_core::settings::{Section, list, within};
 use marl_core::{Contender, Error, Result, Scenario, Task};
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,7 @@ pub(crate) const MOST_BLOCKED: f64 = 0.4;
 /// The paper's view has an input for each cell.
 const MOST_CELLS_SEEN: usize = 1 << 16;
 
+const GENERATED_FLIP_RATE: f64 = 0.1;
 const FLIP_RATES: [&str; 11] =
     ["0.00", "0.02", "0.04", "0.06", "0.08", "0.10", "0.12", "0.14", "0.16", "0.18", "0.20"];
 
@@ -31,7 +33,9 @@ pub struct GridPath {
     pub trips: String,
     /// Default 4.
     pub neighbours: Neighbours,
-    /// The chance that a cell flips in a step. Default 0.1.
+    /// The chance that a cell flips in a step. The default, [`AUTO_FLIP`](Self::AUTO_FLIP), means 0.1
+    /// on a generated grid and 0 on a map; [`flip_rate`](Self::flip_rate) tells which.
+    #[serde(with = "number_or_auto")]
     pub p_flip: f64,
     /// The episode is truncated here. The default, 0, means 50 for each 8 cells of the mean side, and
     /// on a map at least 4 times the shortest length.
@@ -97,7 +101,7 @@ impl Default for GridPath {
             map: String::new(),
             trips: String::new(),
             neighbours: Neighbours::Four,
-            p_flip: 0.1,
+            p_flip: Self::AUTO_FLIP,
             max_steps: 0,
             view: View::Centred,
             costs: Costs { moving: 2.0, delay: 1.0, collision: 10.0, failure: 100.0 },
@@ -108,7 +112,27 @@ impl Default for GridPath {
 }
 
 impl GridPath {
-    /// The planners: `rrt`, `replan` and `wait-aware`.
+    /// The [`p_flip`](Self::p_flip) that asks for no particular rate. Settings files write it as `"auto"`.
+    pub const AUTO_FLIP: f64 = f64::MIN;
+
+    /// The chance that a cell flips in a step. A map stays as drawn unless `p_flip` is set.
+    ///
+    /// ```
+    /// use grid_path_env::GridPath;
+    ///
+    /// let on_map = GridPath { map: "maze.map".into(), ..GridPath::default() };
+    /// assert_eq!((GridPath::default().flip_rate(), on_map.flip_rate()), (0.1, 0.0));
+    /// assert_eq!(GridPath { p_flip: 0.1, ..on_map }.flip_rate(), 0.1);
+    /// ```
+    pub fn flip_rate(&self) -> f64 {
+        match self.p_flip {
+            Self::AUTO_FLIP if self.map.is_empty() => GENERATED_FLIP_RATE,
+            Self::AUTO_FLIP => 0.0,
+            asked => asked,
+        }
+    }
+
+    /// The planners: `rrt`, `replan`, `wait-aware` and `cost-aware`.
     pub fn planners() -> Vec<Contender<GridGame>> {
         let planners = [
             ("rrt", Planner::rrt()),
@@ -144,7 +168,7 @@ impl Section for GridPath {
     fn check(&self) -> Result<()> {
         within("game.size", self.size, 2..=LONGEST_SIDE)?;
         within("game.blocked_share", self.blocked_share, 0.0..=MOST_BLOCKED)?;
-        within("game.p_flip", self.p_flip, 0.0..=1.0)?;
+        within("game.p_flip", self.flip_rate(), 0.0..=1.0)?;
         within("game.max_steps", self.max_steps, ..=900_000)?;
         let (Costs { moving, delay, collision, failure }, training) = (self.costs, &self.training);
         for (name, cost) in [
@@ -185,6 +209,7 @@ impl Section for GridPath {
 
 impl Task for GridPath {
     const NAME: &'static str = "grid";
+    const VERSION: &'static str = "2";
     type Game = GridGame;
 
     fn game(&self) -> GridGame {
@@ -211,6 +236,29 @@ impl Task for GridPath {
         policy != "pretrained" || (self.view, self.neighbours) == (View::Centred, Neighbours::Four)
     }
 
+    fn notes(&self) -> Vec<String> {
+        let Ok(Some(atlas)) = self.atlas() else { return Vec::new() };
+        let notes = atlas.trips.notes(&atlas.grid).into_iter();
+        notes.map(|note| format!("{}: {note}", self.trips)).collect()
+    }
+
+    /// As for any task, but by the rate that `auto` comes to, so that a result always names its rate.
+    fn label(&self, scenario: Option<&str>) -> Result<Label> {
+        let settings =
+            Self { p_flip: self.flip_rate(), training: Training::default(), ..self.clone() };
+        let is_played = |name: &&str| {
+            name.parse().is_ok_and(|p_flip| settings == Self { p_flip, ..Self::default() })
+        };
+        let name = scenario.or_else(|| FLIP_RATES.into_iter().find(is_played));
+        let standard = match name {
+            Some(name) => Self::default().in_scenario(name)?,
+            None => Self { p_flip: GENERATED_FLIP_RATE, ..Self::default() },
+        };
+        let standard = list(&standard);
+        let changes = list(&settings).into_iter().filter(|entry| !standard.contains(entry));
+        Ok(Label { scenario: name.unwrap_or("custom").to_owned(), changes: changes.collect() })
+    }
+
     fn fingerprint(&self) -> String {
         self.atlas().ok().flatten().map_or_else(String::new, |atlas| atlas.fingerprint())
     }
@@ -221,5 +269,40 @@ impl Task for GridPath {
             ("paper", include_str!("../presets/paper.toml")),
             ("pretrained", include_str!("../presets/pretrained.toml")),
         ]
+    }
+}
+
+/// `p_flip` in settings files.
+mod number_or_auto {
+    use serde::{Deserializer, Serializer};
+
+    use super::*;
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(untagged, expecting = "expected a number, or `auto`")]
+    enum Written {
+        Number(f64),
+        Word(Word),
+    }
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    enum Word {
+        Auto,
+    }
+
+    pub fn serialize<S: Serializer>(p_flip: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+        match *p_flip {
+            GridPath::AUTO_FLIP => Written::Word(Word::Auto),
+            number => Written::Number(number),
+        }
+        .serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D::Error> {
+        Ok(match Written::deserialize(deserializer)? {
+            Written::Number(number) => number,
+            Written::Word(Word::Auto) => GridPath::AUTO_FLIP,
+        })
     }
 }

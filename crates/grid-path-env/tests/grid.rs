@@ -183,14 +183,14 @@ fn a_star_reproduces_every_published_length() {
 
 #[test]
 #[cfg(feature = "learn")]
-fn the_shipped_policy_arrives_and_costs_a_tenth_less_than_the_best_planner() {
+fn the_shipped_policy_arrives_and_costs_a_tenth_less_than_wait_aware() {
     let policy = hdmadrl::pretrained(&marl_core::DeviceKind::Cpu.open().unwrap()).unwrap();
     for scenario in GridPath::scenarios() {
         let task = GridPath::default().in_scenario(scenario.name).unwrap();
         let (ours, planner) =
             (play(&task, &policy, 3000), play(&task, &Planner::wait_aware(), 3000));
         assert!(
-            ours.value("success_rate") >= Some(if task.p_flip == 0.0 { 0.992 } else { 0.97 }),
+            ours.value("success_rate") >= Some(if task.flip_rate() == 0.0 { 0.992 } else { 0.97 }),
             "{ours:?}"
         );
         assert!(
