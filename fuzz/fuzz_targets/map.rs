@@ -12,8 +12,14 @@ fn play(input: &[u8]) -> Result<()> {
     if let Some(trips) = &trips {
         changes = changes.with("trips", trips.path().to_str().unwrap());
     }
-    let game = changes.apply(GridPath::default())?.game();
-    evaluate(&game, &[&Planner::wait_aware()], 1, 0).expect("a map that is accepted can be played");
+    let task = changes.apply(GridPath::default())?;
+    task.notes();
+    for p_flip in [0.0, 0.1] {
+        let game = GridPath { p_flip, ..task.clone() }.game();
+        for planner in [Planner::wait_aware(), Planner::cost_aware()] {
+            evaluate(&game, &[&planner], 1, 0).expect("a map that is accepted can be played");
+        }
+    }
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 //!
 //! [`GridPath`] is the task, [`Grid`] a map, and [`Planner`] the four planners.
 
+mod cost_aware;
 mod game;
 mod grid;
 #[cfg(feature = "learn")]

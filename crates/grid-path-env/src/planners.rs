@@ -3,6 +3,7 @@
 use marl_core::{Policy, Result, Rng, Turn};
 use rand::RngExt;
 
+use crate::cost_aware::CostAware;
 use crate::grid::moved;
 use crate::search::Search;
 use crate::{Cell, GridGame, Move, STAY};
@@ -18,6 +19,7 @@ const MOST_SAMPLES: usize = 10_000;
 pub struct Planner {
     kind: Kind,
     search: Search,
+    cost_aware: CostAware,
     /// For each world, RRT's moves that are left, the next one last.
     paths: Vec<Vec<Move>>,
 }
@@ -26,6 +28,7 @@ pub struct Planner {
 enum Kind {
     Replan,
     WaitAware,
+    CostAware,
     Rrt,
 }
 
@@ -40,16 +43,31 @@ impl Planner {
         Self::of(Kind::WaitAware)
     }
 
+    /// Takes the action with the least expected cost of moving, delay, collisions and failure, by
+    /// dynamic programming on each cell's chance to be free later. It stays where it is if going on
+    /// would cost more than failing.
+    pub fn cost_aware() -> Self {
+        Self::of(Kind::CostAware)
+    }
+
     /// Follows a path from a rapidly-exploring random tree, and grows another when any of it is blocked.
     pub fn rrt() -> Self {
         Self::of(Kind::Rrt)
     }
 
     fn of(kind: Kind) -> Self {
-        Self { kind, search: Search::default(), paths: Vec::new() }
+        Self {
+            kind,
+            search: Search::default(),
+            cost_aware: CostAware::default(),
+            paths: Vec::new(),
+        }
     }
 
     fn choose(&mut self, world: usize, game: &GridGame, rng: &mut Rng) -> Option<Move> {
+        if self.kind == Kind::CostAware {
+            return Some(self.cost_aware.best_move(world, game));
+        }
         let (grid, [agent, _]) = (game.grid(), game.ends());
         if self.kind != Kind::Rrt {
             let toll = (self.kind == Kind::WaitAware && game.p_flip() > 0.0)
@@ -132,5 +150,6 @@ impl Policy<GridGame> for Planner {
     fn begin_episode(&mut self, world: usize) {
         self.paths.resize(self.paths.len().max(world + 1), Vec::new());
         self.paths[world].clear();
+        self.cost_aware.begin_episode(world);
     }
 }

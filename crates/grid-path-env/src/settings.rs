@@ -138,6 +138,7 @@ impl GridPath {
             ("rrt", Planner::rrt()),
             ("replan", Planner::replan()),
             ("wait-aware", Planner::wait_aware()),
+            ("cost-aware", Planner::cost_aware()),
         ];
         planners.map(|(name, planner)| Contender::new(name, planner)).into()
     }
