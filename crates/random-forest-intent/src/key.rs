@@ -1,12 +1,13 @@
 //! Cells as whole numbers that sort as their values do, so that one comparison serves every test.
 
-/// A number's place among all numbers, a label's code plus 1, or [`BLANK`].
+/// A number's place among all numbers, a label's [own](of_label), or [`BLANK`].
 pub(crate) type Key = u64;
 
 /// The key of a missing value. It lies below every other.
 pub(crate) const BLANK: Key = 0;
 
-const SIGN: u64 = 1 << 63;
+pub(crate) const LAST_FLAG: usize = 63;
+pub(crate) const SIGN: u64 = 1 << 63;
 
 /// NaN is blank. No number has the greatest key.
 #[inline(always)]
@@ -23,15 +24,18 @@ pub(crate) fn number(key: Key) -> f64 {
     f64::from_bits(if key & SIGN == 0 { !key } else { key ^ SIGN })
 }
 
+/// The key of a label, by its ordinal: 0 for a blank, and else its code plus 1.
+///
+/// The lowest six bits pick one of a test's 64 flags, of which the last serves all later labels.
 #[inline(always)]
-pub(crate) fn of_label(code: usize) -> Key {
-    code as Key + 1
+pub(crate) fn of_label(ordinal: usize) -> Key {
+    (ordinal << 6 | ordinal.min(LAST_FLAG)) as Key
 }
 
-/// The code of the label that has this key, unless it is blank.
+/// The ordinal of the label that has this key.
 #[inline(always)]
-pub(crate) fn label(key: Key) -> Option<usize> {
-    (key as usize).checked_sub(1)
+pub(crate) fn ordinal(key: Key) -> usize {
+    (key >> 6) as usize
 }
 
 #[cfg(test)]

@@ -57,10 +57,12 @@ impl Schema {
             match (labels, column.labels()) {
                 (None, None) => Ok((column, Vec::new())),
                 (Some(known), Some(given)) => {
-                    let new = if rules == Rules::Weka { BLANK } else { key::of_label(known.len()) };
+                    let new =
+                        if rules == Rules::Weka { BLANK } else { key::of_label(known.len() + 1) };
                     let known = Names::new(known);
-                    let keys =
-                        given.iter().map(|label| known.find(label).map_or(new, key::of_label));
+                    let keys = given
+                        .iter()
+                        .map(|label| known.find(label).map_or(new, |code| key::of_label(code + 1)));
                     Ok((column, keys.collect()))
                 }
                 (None, _) => Err(refusal(" as numbers, not labels")),

@@ -48,7 +48,7 @@ impl<'a> Nursery<'a> {
             data,
             settings,
             bagger: Bagger::new(data, settings)?,
-            table: Ranks::new(&data.attributes, settings.rules)?,
+            table: Ranks::new(data, settings.rules)?,
             drawn,
         })
     }

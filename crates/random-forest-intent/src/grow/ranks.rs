@@ -4,9 +4,9 @@ use marl_files::quoted;
 use rayon::prelude::*;
 
 use crate::table::Values;
-use crate::{Column, Error, Result, Rules, Table, key};
+use crate::{Column, Dataset, Error, Result, Rules, key};
 
-/// A number's rank in its column, or a label's [key](crate::key), or by WEKA's rules its code.
+/// A number's rank in its column, or a label's [ordinal](key::of_label), or by WEKA's rules its code.
 pub(super) type Rank = u16;
 pub(super) const MISSING: Rank = Rank::MAX;
 
@@ -24,9 +24,13 @@ pub(super) enum Scale {
 }
 
 impl Ranks {
-    pub fn new(table: &Table, rules: Rules) -> Result<Self> {
-        let (columns, scales): (Vec<_>, Vec<_>) =
-            table.columns.par_iter().map(|column| rank(column, rules)).collect::<Result<_>>()?;
+    pub fn new(data: &Dataset, rules: Rules) -> Result<Self> {
+        let table = &data.attributes;
+        let (columns, scales): (Vec<_>, Vec<_>) = table
+            .columns
+            .par_iter()
+            .map(|column| rank(column, &data.targets, rules))
+            .collect::<Result<_>>()?;
         let mut cells = vec![0; table.rows() * columns.len()];
         const BLOCK: usize = 1024;
         cells.par_chunks_mut(BLOCK * columns.len()).enumerate().for_each(|(block, cells)| {
@@ -59,11 +63,11 @@ impl Ranks {
     }
 }
 
-fn rank(column: &Column, rules: Rules) -> Result<(Vec<Rank>, Scale)> {
+fn rank(column: &Column, classes: &[u32], rules: Rules) -> Result<(Vec<Rank>, Scale)> {
     let numbers = match &column.values {
         Values::Numeric(numbers) => numbers,
         Values::Nominal { labels, codes } if labels.len() <= usize::from(MISSING) => {
-            // Adding 1 makes a code a key, and wraps a missing label round to the blank's.
+            // Adding 1 makes a code an ordinal, and wraps a missing label round to the blank's.
             let shift = Rank::from(rules == Rules::Binary);
             let ranks = codes.iter().map(|&code| (code as Rank).wrapping_add(shift));
             return Ok((ranks.collect(), Scale::Labels(labels.len())));
@@ -82,13 +86,25 @@ fn rank(column: &Column, rules: Rules) -> Result<(Vec<Rank>, Scale)> {
     let distinct = || sorted.chunk_by(|a, b| a.0 == b.0);
     let values_per_rank = distinct().count().div_ceil(MISSING.into()).max(1);
     let (mut ranks, mut ranges) = (vec![MISSING; numbers.len()], Vec::<[f64; 2]>::new());
-    for (index, equals) in distinct().enumerate() {
-        let (rank, number) = (index / values_per_rank, numbers[equals[0].1 as usize]);
-        match ranges.get_mut(rank) {
-            Some(range) => range[1] = number,
-            None => ranges.push([number; 2]),
+    // One rank starts in each stretch of that many values: where the class first changes, since
+    // a threshold may be wanted there, or else at the stretch's end.
+    let (mut class_before, mut has_started) = (None, false);
+    for (place, equals) in (0..values_per_rank).cycle().zip(distinct()) {
+        let row = equals[0].1 as usize;
+        let is_last = place + 1 == values_per_rank;
+        let class = (values_per_rank > 1).then(|| classes[row]);
+        match ranges.last_mut() {
+            Some(range) if has_started || (class == class_before && !is_last) => {
+                range[1] = numbers[row]
+            }
+            _ => {
+                ranges.push([numbers[row]; 2]);
+                has_started = true;
+            }
         }
-        equals.iter().for_each(|&(_, row)| ranks[row as usize] = rank as Rank);
+        has_started &= !is_last;
+        class_before = class;
+        equals.iter().for_each(|&(_, row)| ranks[row as usize] = (ranges.len() - 1) as Rank);
     }
     Ok((ranks, Scale::Numbers(ranges)))
 }

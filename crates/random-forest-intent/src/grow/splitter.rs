@@ -127,7 +127,7 @@ impl Splitter {
                     (test, best_lane) = match search {
                         Search::Fork(_) => (Test::Fork, None),
                         Search::Subsets => {
-                            std::mem::swap(&mut self.ranks, &mut self.subsets.keys);
+                            std::mem::swap(&mut self.ranks, &mut self.subsets.ordinals);
                             std::mem::swap(&mut self.subset, &mut self.subsets.best);
                             (Test::Subset, None)
                         }

@@ -18,14 +18,14 @@ const FREE_CHOICES: f32 = 4.0;
 #[derive(Default)]
 pub(super) struct Subsets {
     /// Each of the latest node's rows' label.
-    pub keys: Vec<Rank>,
+    pub ordinals: Vec<Rank>,
     /// The latest search's best subset.
     pub best: Vec<Rank>,
     /// The labels that the latest node has.
     present: Vec<Label>,
-    /// For each key: 1 more than its place in `present`. All zeros between calls.
+    /// For each ordinal: 1 more than its place in `present`. All zeros between calls.
     places: Vec<u32>,
-    /// For each key, whether it is in a subset. All false between calls.
+    /// For each ordinal, whether it is in a subset. All false between calls.
     marks: Vec<bool>,
     /// For each class at the node: 1 if it is on the first team, and else 0.
     teams: Vec<f32>,
@@ -35,7 +35,7 @@ pub(super) struct Subsets {
 
 #[derive(Clone, Copy)]
 struct Label {
-    key: Rank,
+    ordinal: Rank,
     sums: Sums,
     /// How surely it favours the first team.
     leaning: f32,
@@ -87,34 +87,37 @@ impl Subsets {
     }
 
     /// Names either `subset` or the node's other labels, so that strangers fall on the unnamed side.
-    /// Replaces each of the `samples`' `keys` with 0 if it is named, and else with 1.
+    /// Replaces each of the `samples`' `ordinals` with 0 if it is named, and else with 1.
     pub fn name_one_side(
         &mut self,
         subset: &[Rank],
         samples: &[Sample],
-        keys: &mut [Rank],
+        ordinals: &mut [Rank],
         strangers: Strangers,
     ) -> Box<[Rank]> {
         self.mark(subset, true);
         let (mut inside, mut total) = (0.0, 0.0);
-        for (sample, &key) in samples.iter().zip(&*keys) {
-            inside += sample.weight * f32::from(self.marks[usize::from(key)]);
+        for (sample, &ordinal) in samples.iter().zip(&*ordinals) {
+            inside += sample.weight * f32::from(self.marks[usize::from(ordinal)]);
             total += sample.weight;
         }
         let mut named: Box<[Rank]> = subset.into();
         if strangers.join(inside / total) {
-            let is_new = |&key: &Rank| !std::mem::replace(&mut self.marks[usize::from(key)], true);
-            named = keys.iter().copied().filter(is_new).collect();
+            let is_new =
+                |&ordinal: &Rank| !std::mem::replace(&mut self.marks[usize::from(ordinal)], true);
+            named = ordinals.iter().copied().filter(is_new).collect();
             self.mark(subset, false);
         }
-        keys.iter_mut().for_each(|key| *key = Rank::from(!self.marks[usize::from(*key)]));
+        ordinals
+            .iter_mut()
+            .for_each(|ordinal| *ordinal = Rank::from(!self.marks[usize::from(*ordinal)]));
         self.mark(&named, false);
         named.sort_unstable();
         named
     }
 
-    fn mark(&mut self, keys: &[Rank], is_marked: bool) {
-        keys.iter().for_each(|&key| self.marks[usize::from(key)] = is_marked);
+    fn mark(&mut self, ordinals: &[Rank], is_marked: bool) {
+        ordinals.iter().for_each(|&ordinal| self.marks[usize::from(ordinal)] = is_marked);
     }
 
     /// Labels can be put in order between two classes only, so the classes form two random teams.
@@ -130,13 +133,13 @@ impl Subsets {
     /// Sums up each label's rows, and returns the sums of all.
     #[inline(always)]
     fn count(&mut self, node: &Node, column: usize) -> Sums {
-        self.keys.clear();
-        self.keys.extend(node.samples.iter().map(|sample| node.table.row(sample.row)[column]));
+        self.ordinals.clear();
+        self.ordinals.extend(node.samples.iter().map(|sample| node.table.row(sample.row)[column]));
         self.present.clear();
-        for (sample, &key) in node.samples.iter().zip(&self.keys) {
-            let place = &mut self.places[usize::from(key)];
+        for (sample, &ordinal) in node.samples.iter().zip(&self.ordinals) {
+            let place = &mut self.places[usize::from(ordinal)];
             if *place == 0 {
-                self.present.push(Label { key, sums: Sums::default(), leaning: 0.0 });
+                self.present.push(Label { ordinal, sums: Sums::default(), leaning: 0.0 });
                 *place = self.present.len() as u32;
             }
             let first = sample.weight * self.teams[node.tally.place(sample)];
@@ -145,7 +148,7 @@ impl Subsets {
         }
         let mut whole = Sums::default();
         for label in &self.present {
-            self.places[usize::from(label.key)] = 0;
+            self.places[usize::from(label.ordinal)] = 0;
             whole.add(label.sums);
         }
         whole
@@ -160,8 +163,9 @@ impl Subsets {
         for Label { sums, leaning, .. } in &mut self.present {
             *leaning = (sums.first - usual_share * sums.weight) / sums.weight.sqrt();
         }
-        self.present
-            .sort_unstable_by(|a, b| a.leaning.total_cmp(&b.leaning).then(a.key.cmp(&b.key)));
+        self.present.sort_unstable_by(|a, b| {
+            a.leaning.total_cmp(&b.leaning).then(a.ordinal.cmp(&b.ordinal))
+        });
 
         let (labels, entropy) = (self.present.len(), whole.entropy());
         let mut before = Sums::default();
@@ -184,7 +188,7 @@ impl Subsets {
         let (low, high) = self.present.split_at(size);
         let smaller = if 2 * size <= labels { low } else { high };
         self.best.clear();
-        self.best.extend(smaller.iter().map(|label| label.key));
+        self.best.extend(smaller.iter().map(|label| label.ordinal));
         Some(best_profit / gain)
     }
 
@@ -196,9 +200,9 @@ impl Subsets {
         self.mark(&best, true);
         self.inside.clear();
         self.inside.resize(tally.classes.len(), 0.0);
-        for (sample, &key) in samples.iter().zip(&self.keys) {
+        for (sample, &ordinal) in samples.iter().zip(&self.ordinals) {
             self.inside[tally.place(sample)] +=
-                sample.weight * f32::from(self.marks[usize::from(key)]);
+                sample.weight * f32::from(self.marks[usize::from(ordinal)]);
         }
         self.mark(&best, false);
         self.best = best;

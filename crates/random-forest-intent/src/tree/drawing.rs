@@ -6,7 +6,6 @@ use askama::Template;
 use marl_files::printable;
 
 use super::{Blanks, Node, Tree};
-use crate::key;
 use crate::schema::Schema;
 
 const LETTER_WIDTH: usize = 7;
@@ -201,11 +200,11 @@ fn on_number(threshold: f64, blanks: Blanks) -> [String; 2] {
     conditions
 }
 
-/// The conditions on the two branches, of which the first takes `keys`.
-fn on_labels(keys: &[u16], all: &[String]) -> [String; 2] {
-    let codes = keys.iter().filter_map(|&key| key::label(key.into()));
+/// The conditions on the two branches, of which the first takes the labels with these `ordinals`.
+fn on_labels(ordinals: &[u16], all: &[String]) -> [String; 2] {
+    let codes = ordinals.iter().filter_map(|&ordinal| usize::from(ordinal).checked_sub(1));
     let labels: Vec<_> = codes.map(|code| all[code].as_str()).collect();
-    let or_blank = if labels.len() < keys.len() { " or blank" } else { "" };
+    let or_blank = if labels.len() < ordinals.len() { " or blank" } else { "" };
     let named = match labels.as_slice() {
         [] => "is blank".to_owned(),
         [label] => format!("= {label}{or_blank}"),

@@ -65,7 +65,7 @@ pub(crate) enum Node<'a> {
         blanks: Blanks,
         first: usize,
     },
-    /// The labels are [keys](crate::key), and go to the first child. All others go to the second.
+    /// The labels are [ordinals](crate::key::of_label), and go to the first child. All others go to the second.
     Subset(&'a LabelTest),
     /// The labels are codes, and each has a child. A last leaf, without weight, takes the rest.
     Fork(&'a LabelTest),
@@ -147,16 +147,12 @@ impl Tree {
     }
 
     /// Returns its children; see [`Node::Subset`].
-    pub fn make_subset(&mut self, index: usize, column: usize, keys: Box<[u16]>) -> Range<usize> {
+    pub fn make_subset(&mut self, index: usize, column: usize, labels: Box<[u16]>) -> Range<usize> {
         let children = self.add_nodes(2);
-        if let Some(step) = Step::on_labels(column, &keys, children.start) {
+        if let Some(step) = Step::on_labels(column, &labels, children.start) {
             self.steps[index] = step;
         }
-        self.add_label_test(
-            index,
-            SUBSET,
-            LabelTest { column, labels: keys, first: children.start },
-        );
+        self.add_label_test(index, SUBSET, LabelTest { column, labels, first: children.start });
         children
     }
 

@@ -1,12 +1,14 @@
 //! A node in 16 bytes, whose test takes no branch that the processor could mispredict.
 
-use crate::key::{self, BLANK, Key};
+use std::hint::select_unpredictable;
+
+use crate::key::{self, Key, LAST_FLAG, SIGN};
 
 /// A row goes to `next`, or to the node after that. A leaf, and a test that does not fit here, leads
 /// to itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Step {
-    /// The least key that goes right, or for labels a bit for each key that does.
+    /// The least key that goes right, or for labels a flag for each that goes left, from the top bit down.
     test: u64,
     /// The column, under the two flags.
     packed: u32,
@@ -15,10 +17,9 @@ pub(super) struct Step {
 
 const BLANKS_GO_RIGHT: u32 = 1 << 31;
 const ON_LABELS: u32 = 1 << 30;
-/// The last bit stands for this key and all above it.
-const LAST_BIT: Key = 63;
 
 impl Step {
+    /// As a threshold no cell reaches this test, and as flags it sends every label left.
     pub fn halt(own: usize) -> Self {
         Self { test: Key::MAX, packed: 0, next: own as u32 }
     }
@@ -28,11 +29,11 @@ impl Step {
         Self { test: key::of_number(threshold), packed: column as u32 | flag, next: next as u32 }
     }
 
-    /// Sends `keys` left, if each has a bit of its own.
-    pub fn on_labels(column: usize, keys: &[u16], next: usize) -> Option<Self> {
-        let bit = |&key: &u16| (Key::from(key) < LAST_BIT).then(|| 1 << key);
-        let left = keys.iter().try_fold(0u64, |bits, key| Some(bits | bit(key)?))?;
-        Some(Self { test: !left, packed: column as u32 | ON_LABELS, next: next as u32 })
+    /// Sends the labels with these `ordinals` left, if each has a flag of its own.
+    pub fn on_labels(column: usize, ordinals: &[u16], next: usize) -> Option<Self> {
+        let flag = |ordinal: u16| (usize::from(ordinal) < LAST_FLAG).then(|| SIGN >> ordinal);
+        let left = ordinals.iter().try_fold(0, |flags, &ordinal| Some(flags | flag(ordinal)?))?;
+        Some(Self { test: left, packed: column as u32 | ON_LABELS, next: next as u32 })
     }
 
     #[inline(always)]
@@ -55,11 +56,25 @@ impl Step {
         cell >= self.test
     }
 
+    /// Enough in a tree that tests only labels.
+    #[inline(always)]
+    pub fn leaves_out(self, cell: Key) -> bool {
+        self.flag_on_top(cell) < SIGN
+    }
+
     /// For any test and any cell.
     #[inline(always)]
     pub fn sends_right(self, cell: Key) -> bool {
-        let as_number = self.is_reached_by(cell) | (self.blanks_go_right() & (cell == BLANK));
-        let as_label = self.test >> cell.min(LAST_BIT) & 1 == 1;
-        std::hint::select_unpredictable(self.packed & ON_LABELS != 0, as_label, as_number)
+        // Taking 1 from both sides wraps a blank round from the least key to the greatest.
+        let turn = Key::from(self.blanks_go_right());
+        let is_on_labels = self.packed & ON_LABELS != 0;
+        let value =
+            select_unpredictable(is_on_labels, !self.flag_on_top(cell), cell.wrapping_sub(turn));
+        value >= select_unpredictable(is_on_labels, SIGN, self.test.wrapping_sub(turn))
+    }
+
+    #[inline(always)]
+    fn flag_on_top(self, cell: Key) -> u64 {
+        self.test.wrapping_shl(cell as u32)
     }
 }

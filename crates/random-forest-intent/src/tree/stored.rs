@@ -9,7 +9,7 @@
 //! | 1, a leaf of several | how many | its weight; each class and its share |
 //! | 2, 4, 5 and 6, a test on a number, by where it sends [blanks](THRESHOLDS) | the attribute | the threshold |
 //! | 3, a branch for each label | the attribute | how many labels; each one's code |
-//! | 7, some labels against the rest | the attribute | how many labels; each one's key |
+//! | 7, some labels against the rest | the attribute | how many labels; each one's ordinal |
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 
@@ -148,7 +148,7 @@ impl Tree {
                     Node::Threshold { column, .. } => {
                         weight > 0.0 && labels_of(column) == Some(None)
                     }
-                    // A blank has a key too.
+                    // A blank has an ordinal too.
                     Node::Subset(test) => rules == Rules::Binary && has_labels(test, 1),
                     Node::Fork(test) => rules == Rules::Weka && weight > 0.0 && has_labels(test, 0),
                 }

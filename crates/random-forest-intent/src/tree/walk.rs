@@ -75,13 +75,17 @@ impl Walker {
         if moving * NODES_WORTH_A_ROW > tree.len() {
             fetch(tree);
         }
-        let meets_only_numbers = divides_rows || (!has_any_gap && tree.label_tests.is_empty());
+        let has_only_numbers = divides_rows || (!has_any_gap && tree.label_tests.is_empty());
+        let has_only_labels = tree.len() == 2 * tree.label_tests.len() + 1;
         while moving + halted > 0 {
             while moving > 0 {
                 let rows = (&mut self.moving[..moving], &mut self.halted[halted..]);
-                let arrived = match meets_only_numbers {
-                    true => advance(&tree.steps, block, rows, Step::is_reached_by),
-                    false => advance(&tree.steps, block, rows, Step::sends_right),
+                let arrived = if has_only_numbers {
+                    advance(&tree.steps, block, rows, Step::is_reached_by)
+                } else if has_only_labels {
+                    advance(&tree.steps, block, rows, Step::leaves_out)
+                } else {
+                    advance(&tree.steps, block, rows, Step::sends_right)
                 };
                 (moving, halted) = (moving - arrived, halted + arrived);
             }
@@ -98,8 +102,8 @@ impl Walker {
             match tree.node(node as usize) {
                 Node::Pure(class) => votes[first_vote + usize::from(class)] += 1.0,
                 Node::Subset(LabelTest { column, labels, first }) => {
-                    let cell = block.row(row)[*column];
-                    let is_other = labels.binary_search_by_key(&cell, |&key| key.into()).is_err();
+                    let ordinal = key::ordinal(block.row(row)[*column]);
+                    let is_other = labels.binary_search_by_key(&ordinal, |&at| at.into()).is_err();
                     self.moving[moving] = Place { row, node: *first as u32 + u32::from(is_other) };
                     moving += 1;
                 }
@@ -127,7 +131,8 @@ impl Walker {
                     let goes_right = tree.steps[index].is_reached_by(cells[column]);
                     branch = Some((first + usize::from(goes_right), share));
                 }
-                Node::Fork(fork) if let Some(code) = key::label(cells[fork.column]) => {
+                Node::Fork(fork) if cells[fork.column] != BLANK => {
+                    let code = key::ordinal(cells[fork.column]) - 1;
                     let found = fork.labels.binary_search(&(code as u16));
                     branch = Some((fork.first + found.unwrap_or(fork.labels.len()), share));
                 }

@@ -262,3 +262,22 @@ fn drawings_keep_labels_as_text() {
     assert!(tree.to_dot().contains(r#"0 -> 1 [label="= a\"b"];"#), "{}", tree.to_dot());
     assert!(tree.to_svg().contains("&#60;x&#62;") && !tree.to_svg().contains("<x>"));
 }
+
+/// The checksums were taken on x86-64 with AVX2. `.ci/platforms` runs this test on ARM.
+#[test]
+fn every_processor_grows_the_same_forest() {
+    let (_, classes, numeric) = noisy(3000, 9, 0.1, 0);
+    let towns: Vec<_> =
+        (0..).zip(&classes).map(|(row, class)| format!("{}", row % 40 + 9 * class)).collect();
+    let mut columns = numeric.attributes().columns().to_vec();
+    columns.push(Column::nominal("town", towns.iter().map(String::as_str)));
+    columns.push(Column::nominal("digit", towns.iter().map(|town| &town[..1])));
+    let class =
+        Column::nominal("class", classes.iter().map(|&class| ["a", "b", "c"][class as usize]));
+    let data = Dataset::from_parts(Table::new(columns).unwrap(), class).unwrap();
+    let checksums = [Settings::default(), Settings::weka()].map(|settings| {
+        let forest = Forest::grow(&data, &Settings { trees: 5, ..settings }).unwrap();
+        u32::from_le_bytes(*forest.to_bytes().last_chunk().unwrap())
+    });
+    assert_eq!(checksums, [3_716_966_846, 3_488_950_613]);
+}

@@ -32,11 +32,14 @@ fn a_rare_narrow_band_is_found_as_well_as_by_trying_every_threshold() {
 
 #[test]
 fn a_threshold_within_a_bin_is_exact() {
-    let cells = (0..50_000).map(f64::from).chain([GAP; 9]);
-    let answers: Vec<_> = cells.clone().map(|x| (20_011.0..20_047.0).contains(&x)).collect();
-    let data = yes_or_no(vec![Column::numeric("x", cells)], &answers);
-    let forest = Forest::grow(&data, &Settings { max_depth: Some(2), ..whole(&data) }).unwrap();
-    assert!(text(&forest).contains("x >= 20010.5: yes (36)"), "{}", text(&forest));
+    // The larger column has more numbers than there are ranks.
+    for rows in [50_000, 400_000] {
+        let cells = (0..rows).map(f64::from).chain([GAP; 9]);
+        let answers: Vec<_> = cells.clone().map(|x| (20_011.0..20_047.0).contains(&x)).collect();
+        let data = yes_or_no(vec![Column::numeric("x", cells)], &answers);
+        let forest = Forest::grow(&data, &Settings { max_depth: Some(2), ..whole(&data) }).unwrap();
+        assert!(text(&forest).contains("x >= 20010.5: yes (36)"), "{}", text(&forest));
+    }
 }
 
 #[test]
