@@ -1,79 +1,37 @@
-"""Our forest beside its peers, with 100 trees on all cores. WEKA needs Java and weka.jar.
-
-`compare.py` runs the timings. For the errors: python benches/forest.py FOLDER
-FOLDER holds uci, weka and satimage.
-"""
+"""Times our forest beside its peers, with 100 trees on all cores. WEKA needs Java and weka.jar."""
 
 import os
-import re
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from io import StringIO
+from math import isqrt
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from side_by_side import heading, print_rows, run_bench, run_marl
+import tables
+from side_by_side import heading, print_rows, run_bench
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
+from sklearn.model_selection import train_test_split
 
-WEKA = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
 ROUNDS = 3
 # A peer that takes longer than this many milliseconds to fit is timed once.
 SLOW = 5_000
-# smartcore takes over a quarter of an hour on the large table, and is stopped.
-LONGEST_SECONDS = 120
-SEEDS = range(3)
-BREIMAN = {
-    "weka/glass.arff": 20.6,
-    "uci/breast.w.arff": 2.9,
-    "weka/diabetes.arff": 24.2,
-    "uci/sonar.arff": 15.9,
-    "weka/ionosphere.arff": 7.1,
-    "uci/vehicle.arff": 25.8,
-    "weka/credit-g.arff": 24.4,
-    "uci/segment.arff": 2.1,
-    "uci/ecoli.arff": 12.8,
-    "weka/vote.arff": 4.1,
-    "uci/letter.arff": 3.5,
-    "satimage/satimage.csv": 8.6,
-}
+# Two tables of numbers, one of labels, one of ticks and blanks, and one of everything.
+PUBLIC = [
+    "uci/letter.arff",
+    "satimage/satimage.csv",
+    "uci/splice.arff",
+    "weka/supermarket.arff",
+    "weka/hypothyroid.arff",
+]
+# smartcore and WEKA have one thread, and take minutes on more rows than this.
+LARGE = 50_000
 
 Result = dict[str, float]
-
-
-def load(file: Path) -> tuple[Any, Any]:
-    """Numbers, with a column for each label of a nominal attribute, and the class's codes."""
-    if file.suffix == ".csv":
-        table = pd.read_csv(file)
-    else:
-        rows = re.split(r"(?im)^@data", file.read_text(errors="replace"))[1]
-        table = pd.read_csv(StringIO(rows), header=None, comment="%", quotechar="'", na_values="?")
-    records = pd.get_dummies(table.iloc[:, :-1]).to_numpy(float)
-    return np.ascontiguousarray(records), pd.factorize(table.iloc[:, -1])[0]
-
-
-def drawn(columns: int) -> int:
-    """WEKA's number of attributes at each node, which every library gets."""
-    return columns.bit_length()
-
-
-def write(path: Path, records: Any, classes: Any) -> Path:
-    table = pd.DataFrame(records).add_prefix("x").assign(y=classes)
-    table.to_csv(path.with_suffix(".csv"), index=False)
-    labels = ",".join(str(label) for label in range(classes.max() + 1))
-    header = "".join(f"@attribute {name} numeric\n" for name in table.columns[:-1])
-    rows = table.to_csv(index=False, header=False)
-    path.with_suffix(".arff").write_text(
-        f"@relation r\n{header}@attribute y {{{labels}}}\n@data\n{rows}"
-    )
-    return path
 
 
 def median_time(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -86,128 +44,93 @@ def median_time(work: Callable[[], Any]) -> tuple[Any, float]:
     return result, median(times)
 
 
-def java(*arguments: object) -> str:
-    command = [str(word) for word in ("java", "-Xmx8g", "-cp", WEKA, *arguments)]
-    return subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
-
-
-def contenders(records: Any, classes: Any, folder: Path) -> dict[str, Callable[[], Result]]:
+def contenders(table: Any, folder: Path) -> dict[str, Callable[[], Result]]:
+    """Ours, YDF and WEKA take labels as they are. The others get a column for each label."""
     import sklearnex.ensemble
     import ydf
 
-    train, test, train_y, test_y = train_test_split(records, classes, test_size=0.2, random_state=0)
-    files = [write(folder / "train", train, train_y), write(folder / "test", test, test_y)]
-    attributes = drawn(records.shape[1])
+    records = tables.one_hot(table.iloc[:, :-1])
+    classes = table.iloc[:, -1].cat.codes.to_numpy()
+    parts = train_test_split(np.arange(len(table)), test_size=0.2, random_state=0)
+    train, test = (records[rows] for rows in parts)
+    train_y, test_y = (classes[rows] for rows in parts)
+    files = [folder / "train", folder / "test"]
+    for file, rows in zip(files, parts, strict=True):
+        tables.write_arff(table.iloc[rows], file.with_suffix(".arff"))
+        numbers = pd.DataFrame(records[rows]).assign(y=classes[rows])
+        numbers.to_csv(file.with_suffix(".csv"), index=False)
 
-    def rust(library: str) -> Result:
-        arguments = [library, *(f"{file}.csv" for file in files)]
-        return dict(run_bench("forest", arguments, LONGEST_SECONDS))
+    def rust(library: str, suffix: str) -> Result:
+        return dict(run_bench("forest", [library, *(file.with_suffix(suffix) for file in files)]))
 
     def python(fit: Callable[[], Any], predict: Callable[[Any], Any]) -> Result:
         model, fitting = median_time(fit)
         predicted, predicting = median_time(lambda: predict(model))
         return {"fit": fitting, "predict": predicting, "accuracy": np.mean(predicted == test_y)}
 
-    def scikit(forest: Any, criterion: str) -> Result:
-        model = forest(100, criterion=criterion, max_features=attributes, n_jobs=-1)
+    def scikit(forest: Any) -> Result:
+        model = forest(100, n_jobs=-1)
         return python(lambda: model.fit(train, train_y), lambda model: model.predict(test))
 
     def yggdrasil() -> Result:
         ydf.verbose(0)
+        attributes = table.iloc[:, :-1].set_axis(range(table.shape[1] - 1), axis=1).add_prefix("x")
+        for name in attributes.select_dtypes("category"):
+            attributes[name] = attributes[name].astype(object).fillna("")
         learner = ydf.RandomForestLearner(
             label="y",
             num_trees=100,
             max_depth=-1,
             min_examples=1,
-            num_candidate_attributes=attributes,
+            num_candidate_attributes=isqrt(attributes.shape[1]),
             compute_oob_performances=False,
             num_threads=os.cpu_count(),
         )
-        tables = [pd.DataFrame(rows).add_prefix("x") for rows in (train, test)]
-        labelled = tables[0].assign(y=train_y)
-        return python(
-            lambda: learner.train(labelled), lambda m: m.predict_class(tables[1]).astype(int)
-        )
+        labelled, asked = attributes.iloc[parts[0]].assign(y=train_y), attributes.iloc[parts[1]]
+        return python(lambda: learner.train(labelled), lambda m: m.predict_class(asked).astype(int))
 
     def weka() -> Result:
-        source = Path(__file__).with_name("WekaForest.java")
-        numbers = java(source, *(f"{file}.arff" for file in files)).split()
-        return dict(zip(("fit", "predict", "accuracy"), map(float, numbers), strict=True))
+        printed = tables.weka("WekaForest.java", *(file.with_suffix(".arff") for file in files))
+        return dict(zip(("fit", "predict", "accuracy"), map(float, printed.split()), strict=True))
 
-    return {
-        "ours": lambda: rust("ours"),
-        # It speeds up only Gini; with entropy it falls back on scikit-learn.
-        "intelex": lambda: scikit(sklearnex.ensemble.RandomForestClassifier, "gini"),
-        "scikit-learn": lambda: scikit(RandomForestClassifier, "gini"),
+    libraries: dict[str, Callable[[], Result]] = {
+        "ours": lambda: rust("ours", ".arff"),
+        "intelex": lambda: scikit(sklearnex.ensemble.RandomForestClassifier),
+        "scikit-learn": lambda: scikit(RandomForestClassifier),
         "YDF": yggdrasil,
-        "smartcore": lambda: rust("smartcore"),
-        "WEKA": weka,
     }
+    if len(table) <= LARGE:
+        libraries["WEKA"] = weka
+        if not table.iloc[:, :-1].select_dtypes("category").size:
+            libraries["smartcore"] = lambda: rust("smartcore", ".csv")
+    return libraries
+
+
+def synthetic() -> Any:
+    records, classes = make_classification(
+        125_000, 30, n_informative=15, n_classes=4, flip_y=0.05, random_state=0
+    )
+    return pd.DataFrame(records).assign(y=pd.Categorical(classes))
 
 
 def forests(data: Path | None) -> None:
     heading("Random forests", "100 trees")
-    large = make_classification(
-        125_000, 30, n_informative=15, n_classes=4, flip_y=0.05, random_state=0
-    )
-    public = [data / "tables" / name for name in list(BREIMAN)[-2:]] if data else []
-    tables = {file.stem: load(file) for file in public} | {"100,000 x 30": large}
+    files = [data / "tables" / name for name in PUBLIC] if data else []
+    public = {file.stem: tables.read(file) for file in files}
+    # It is an id.
+    public = {name: t.drop(columns="Instance_name", errors="ignore") for name, t in public.items()}
     wanted = os.environ.get("PEERS")
-    for title, (records, classes) in tables.items():
+    for title, table in (public | {"100,000 x 30": synthetic()}).items():
         with tempfile.TemporaryDirectory() as folder:
-            libraries = contenders(records, classes, Path(folder))
+            libraries = contenders(table, Path(folder))
             results: dict[str, list[Result]] = {
-                n: [] for n in libraries if not wanted or n in f"ours {wanted}"
+                name: [] for name in libraries if not wanted or name in f"ours {wanted}"
             }
             for _ in range(ROUNDS):
-                for name, past in list(results.items()):
-                    try:
-                        if not past or past[0]["fit"] < SLOW:
-                            past.append(libraries[name]())
-                    except subprocess.TimeoutExpired:
-                        print(f"| {title}, fit | | {name}, stopped at {LONGEST_SECONDS} s | |")
-                        del results[name]
+                for name, past in results.items():
+                    if not past or past[0]["fit"] < SLOW:
+                        past.append(libraries[name]())
         names = {name: f"{name} ({past[0]['accuracy']:.1%})" for name, past in results.items()}
         for job in ("fit", "predict"):
             times = {names[name]: [one[job] for one in past] for name, past in results.items()}
             print_rows(f"{title}, {job}: {names['ours']}", times.pop(names["ours"]), times)
-
-
-def errors(data: Path) -> None:
-    """Percent wrong in 10-fold cross-validation: the mean of three seeds, and their range."""
-
-    def ours(name: str, seed: int) -> float:
-        return 100 - 100 * float(
-            run_marl("forest", "cv", data / name, "--seed", seed)[0]["accuracy"]
-        )
-
-    def scikit(name: str, seed: int) -> float:
-        folds = StratifiedKFold(10, shuffle=True, random_state=seed)
-        forest = RandomForestClassifier(random_state=seed)
-        return 100 - 100 * float(
-            cross_val_score(forest, *load(data / name), cv=folds, n_jobs=-1).mean()
-        )
-
-    def weka(name: str, seed: int) -> float:
-        with tempfile.TemporaryDirectory() as folder:
-            file = data / name
-            if name.endswith(".csv"):
-                file = write(Path(folder) / "table", *load(data / name)).with_suffix(".arff")
-            options = ("-I", 100, "-S", seed, "-s", seed, "-t", file, "-o", "-v")
-            report = java("weka.classifiers.trees.RandomForest", *options)
-        return float(re.findall(r"Incorrectly Classified Instances +\d+ +([\d.]+)", report)[-1])
-
-    for name, published in BREIMAN.items():
-        line = f"{Path(name).stem:<12} Breiman {published:4.1f}"
-        for library in (ours, weka, scikit):
-            # The two large tables vary little, and take the peers minutes.
-            is_large = library is not ours and ("letter" in name or "satimage" in name)
-            values = [library(name, seed) for seed in SEEDS[: 1 if is_large else None]]
-            line += (
-                f"  {library.__name__} {mean(values):4.1f} ({min(values):.1f}-{max(values):.1f})"
-            )
-        print(line, flush=True)
-
-
-if __name__ == "__main__":
-    errors(Path(sys.argv[1]))

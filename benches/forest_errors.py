@@ -2,8 +2,8 @@
 
     python benches/forest_errors.py FOLDER
 
-FOLDER holds uci, weka and satimage. All libraries get the same columns and the same ten folds, under
-five seeds. The peers take half an hour, so their results are kept in target/forest-errors.
+FOLDER holds uci, weka and satimage. All libraries get the same columns and the same ten folds,
+under five seeds. The peers take half an hour, so their results are kept in target/forest-errors.
 """
 
 import hashlib
@@ -69,7 +69,7 @@ def main(folder: Path, peers: list[Peer]) -> None:
     for file in sorted(files, key=lambda file: file.stem):
         table = tables.read(file)
         target = CLASSES.get(file.stem, table.columns[-1])
-        if table[target].dtype != "category" or file.stem == "airline":
+        if table[target].dtype != "category":
             continue
         ours = run_bench("forest_errors", [file, target])
         table = table[[*ours["columns"], target]]

@@ -14,7 +14,7 @@ ATTRIBUTE = re.compile(r"(?im)^\s*@attribute\s+('[^']*'|\S+)\s*(\{|[a-z]+)")
 
 
 def read(file: Path) -> Any:
-    """A dense table, whose nominal columns are categories. A CSV file has only its class nominal."""
+    """A dense table, whose nominal columns are categories. In a CSV file, only the class is."""
     if file.suffix == ".csv":
         table = pd.read_csv(file)
         return table.astype({table.columns[-1]: "category"})
@@ -24,8 +24,8 @@ def read(file: Path) -> Any:
     columns = {}
     for place, (name, kind) in enumerate(ATTRIBUTE.findall(header)):
         column = pd.Series([None if row[place] == "?" else row[place] for row in cells])
-        is_numeric = kind.lower() in ("numeric", "real", "integer")
-        columns[name.strip("'")] = column.astype(float if is_numeric else "category")
+        kinds = {"{": "category", "string": "category", "date": str}
+        columns[name.strip("'")] = column.astype(kinds.get(kind.lower(), float))
     return pd.DataFrame(columns)
 
 
