@@ -70,10 +70,13 @@ impl Array {
         fs::copy(marl_core::sweep::program_file()?, &program)
             .with_context(|| format!("cannot write {}", program.display()))?;
 
-        // Slurm would expand a `%` in the folder's name, so the log's path is relative.
         let mut sbatch = Command::new("sbatch");
-        sbatch.args(["--parsable", "--output=slurm-%A_%a.out", "--open-mode=append", "--chdir"]);
-        sbatch.arg(&self.folder).args(options.for_sbatch(tasks.len(), device)).arg(&script);
+        sbatch.args([
+            "--parsable",
+            "--open-mode=append",
+            &format!("--output={}", self.log_pattern()),
+        ]);
+        sbatch.args(options.for_sbatch(tasks.len(), device)).arg(&script);
         let answer = ask(&mut sbatch)?;
         // The cluster's name may follow.
         let id = answer
@@ -109,6 +112,15 @@ impl Array {
             Some(format!("{log}: {}", marl_files::printable(line)))
         };
         logs.iter().filter_map(last_line).take(MOST_REASONS).collect()
+    }
+
+    /// Where Slurm writes its own messages. It expands `%` in a path, and drops any backslash, after
+    /// which it would find no folder and start no task.
+    fn log_pattern(&self) -> String {
+        match self.folder.to_string_lossy() {
+            folder if folder.contains('\\') => "/dev/null".into(),
+            folder => format!("{}/slurm-%A_%a.out", folder.replace('%', "%%")),
+        }
     }
 
     /// One of its files, or nothing if that cannot be read.

@@ -13,7 +13,7 @@ const SWEEP: &str = r#"
     variants."it's \"$(plain)\"" = {}
     evaluation.episodes = 20
 "#;
-const FOLDER: &str = r#"it's a "$(touch hacked)" `folder` %j \n"#;
+const FOLDER: &str = r#"it's a "$(touch hacked)" `folder` %j"#;
 
 fn slurm(shell: &Shell, line: &str) {
     let mut words = line.split_whitespace();
@@ -130,6 +130,9 @@ fn a_requeued_task_and_a_killed_one_give_the_results_of_a_local_sweep() {
         String::from_utf8_lossy(&message).contains("diverged")
             && text("results.csv").contains("diverged")
     );
+
+    let mut slashed = shell.command(r"sweep sweep.toml --launcher slurm --out back\n");
+    assert!(String::from_utf8_lossy(&slashed.output().unwrap().stderr).contains("diverged"));
 
     // Here, because the node has no cores for a second test.
     fs::copy(format!("{}/table.csv", crate::FIXTURES), shell.0.path().join("table.csv")).unwrap();
