@@ -3,7 +3,7 @@
 use marl_files::quoted;
 
 use crate::names::Names;
-use crate::table::{NO_LABEL, Values};
+use crate::table::{NO_LABEL, Values, rows_by_label};
 use crate::{Column, Error, Result, Table};
 
 /// The most classes.
@@ -113,9 +113,7 @@ impl Dataset {
 
     /// The number of rows of each class.
     pub fn class_counts(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.classes.len()];
-        self.targets.iter().for_each(|&class| counts[class as usize] += 1);
-        counts
+        rows_by_label(&self.targets, self.classes.len())
     }
 
     /// The number of rows with a class.

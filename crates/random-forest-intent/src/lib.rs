@@ -30,7 +30,9 @@ pub use self::linfa::Classifier;
 pub use confusion::Confusion;
 pub use dataset::{Dataset, MOST_CLASSES};
 pub use error::{Error, Result};
-pub use files::{Notes, Roles, TableFile};
+pub use files::{
+    DateFormat, Decimal, Dialect, Encoding, Notation, Notes, Roles, Separator, TableFile,
+};
 pub use forest::Forest;
 pub use predictions::Predictions;
 pub use schema::Attribute;

@@ -151,8 +151,9 @@ pub struct Table {
 }
 
 impl Table {
-    /// A table of at least one column, without infinite numbers.
-    pub fn new(columns: Vec<Column>) -> Result<Self> {
+    /// A table of at least one column. An infinite number becomes the largest finite one of its
+    /// sign, which trees order in the same way.
+    pub fn new(mut columns: Vec<Column>) -> Result<Self> {
         let (width, rows) = (columns.len(), columns.first().map_or(0, Column::len));
         if !(1..=MOST_COLUMNS).contains(&width) || rows > MOST_ROWS {
             let limits = format!("1 to {MOST_COLUMNS} columns and at most {MOST_ROWS} rows");
@@ -160,19 +161,19 @@ impl Table {
         }
         let mut names = HashSet::new();
         for column in &columns {
-            let problem = match &column.values {
-                _ if !names.insert(&column.name) => "comes twice".to_owned(),
-                _ if column.len() != rows => {
-                    format!("has {} rows, but the first has {rows}", column.len())
-                }
-                Values::Numeric(numbers)
-                    if let Some(row) = numbers.iter().position(|x| x.is_infinite()) =>
-                {
-                    format!("is infinite in row {row}, counted from 0")
-                }
-                _ => continue,
+            let problem = if !names.insert(&column.name) {
+                "comes twice".to_owned()
+            } else if column.len() != rows {
+                format!("has {} rows, but the first has {rows}", column.len())
+            } else {
+                continue;
             };
             return Err(Error::Table(format!("the column {} {problem}", quoted(&column.name))));
+        }
+        for column in &mut columns {
+            if let Values::Numeric(numbers) = &mut column.values {
+                numbers.iter_mut().for_each(|number| *number = number.clamp(f64::MIN, f64::MAX));
+            }
         }
         Ok(Self { columns })
     }
@@ -210,4 +211,11 @@ impl Table {
 /// A code under another list of labels, given the `new` code of each old one.
 pub(crate) fn recoded(code: u32, new: &[u32]) -> u32 {
     *new.get(code as usize).unwrap_or(&NO_LABEL)
+}
+
+/// How many of these codes stand for each of so many labels.
+pub(crate) fn rows_by_label(codes: &[u32], labels: usize) -> Vec<usize> {
+    let mut rows = vec![0; labels];
+    codes.iter().filter(|&&code| code != NO_LABEL).for_each(|&code| rows[code as usize] += 1);
+    rows
 }

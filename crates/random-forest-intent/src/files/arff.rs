@@ -4,14 +4,17 @@ use std::borrow::Cow;
 
 use marl_files::{TextError, quoted};
 
-use super::dates::date;
+use super::dates::JavaPattern;
 use super::source::{Declared, Record, Result};
 use crate::dataset::checked_weight;
+
+/// For a date attribute that states no pattern.
+const ISO_PATTERN: &str = "yyyy-MM-dd'T'HH:mm:ss";
 
 pub(super) struct Arff<'a> {
     pub names: Vec<String>,
     pub declared: Vec<Declared>,
-    /// The line of `@data`, and the lines after it.
+    /// The line of `@data`, and the text after that word.
     pub data_line: usize,
     body: &'a str,
 }
@@ -99,7 +102,9 @@ impl<'a> Arff<'a> {
         // How many relational attributes this line is inside.
         let mut nesting = 0usize;
         for line in text.split_inclusive('\n') {
-            (arff.data_line, arff.body) = (arff.data_line + 1, &arff.body[line.len()..]);
+            let from_here = arff.body;
+            arff.body = &from_here[line.len()..];
+            arff.data_line += 1;
             let error = |problem: String| TextError::at(arff.data_line, problem);
             tokenize(line, arff.data_line, &mut tokens)?;
             let Some((keyword, rest)) = tokens.split_first() else { continue };
@@ -108,7 +113,12 @@ impl<'a> Arff<'a> {
                 ("@data", _) if arff.names.is_empty() => {
                     return Err(error("no @attribute comes before @data".into()));
                 }
-                ("@data", _) => return Ok(arff),
+                ("@data", _) if matches!(keyword, Token::Bare(_)) => {
+                    // A first row may stand on the same line.
+                    let after_keyword = line.find('@').unwrap_or_default() + "@data".len();
+                    arff.body = &from_here[after_keyword..];
+                    return Ok(arff);
+                }
                 ("@end", _) => nesting = nesting.saturating_sub(1),
                 ("@attribute", [name, kind @ ..]) => {
                     let declared = declaration(kind)
@@ -141,7 +151,7 @@ impl<'a> Arff<'a> {
         mut visit: impl FnMut(&dyn Record) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let (mut row, mut sparse) = (
-            Line { arff: self, number: self.data_line, cells: Vec::new(), weight: 1.0 },
+            Line { arff: self, number: self.data_line - 1, cells: Vec::new(), weight: 1.0 },
             Vec::new(),
         );
         for line in self.body.lines() {
@@ -170,18 +180,19 @@ impl<'a> Arff<'a> {
     }
 }
 
+/// Whatever follows the type is ignored, such as the attribute's weight `{2}`.
 fn declaration(kind: &[Token]) -> std::result::Result<Declared, String> {
     let word = kind.first().map_or("", Token::text);
     match (word.split('[').next().unwrap_or_default().to_ascii_lowercase().as_str(), kind) {
-        ("{", [_, labels @ .., Token::Close]) => {
+        ("{", [Token::Open, rest @ ..]) => {
+            let end = rest.iter().position(|token| *token == Token::Close);
+            let labels = &rest[..end.ok_or("the list of labels must end with `}` on this line")?];
             Ok(Declared::Nominal(labels.iter().map(|label| label.text().to_owned()).collect()))
         }
-        ("{", _) => Err("the list of labels must end with `}` on this line".into()),
         ("numeric" | "real" | "integer", _) => Ok(Declared::Numeric),
         ("string", _) => Ok(Declared::Text),
-        ("date", _) => {
-            Ok(Declared::Date(kind.get(1).map_or("yyyy-MM-dd'T'HH:mm:ss", Token::text).to_owned()))
-        }
+        ("date", [_] | [_, Token::Open, ..]) => Ok(Declared::Date(JavaPattern::new(ISO_PATTERN))),
+        ("date", [_, pattern, ..]) => Ok(Declared::Date(JavaPattern::new(pattern.text()))),
         ("relational", _) => Ok(Declared::Relational),
         _ => Err(format!(
             "the type is {}, not numeric, string, date or a list of labels",
@@ -257,8 +268,13 @@ impl Record for Line<'_> {
 
     fn number(&self, column: usize) -> Result<Option<f64>> {
         Ok(match &self.arff.declared[column] {
-            Declared::Date(pattern) => date(self.text(column), pattern),
-            _ => self.text(column).parse().ok().filter(|number: &f64| number.is_finite()),
+            Declared::Date(pattern) => pattern.read(self.text(column)),
+            _ => {
+                // Java lets a number end in a letter for its type, as in `1.5f`.
+                let text = self.text(column);
+                let untyped = || text.strip_suffix(['d', 'D', 'f', 'F'])?.parse().ok();
+                text.parse().ok().or_else(untyped).filter(|number: &f64| number.is_finite())
+            }
         })
     }
 

@@ -1,17 +1,53 @@
 //! ARFF and CSV files. The public tables are in `tables` under the folder `MARL_DATA`.
 
+mod arff;
+mod dates;
+mod ids;
+mod predictions;
+mod words;
+
 use std::path::PathBuf;
 
 use random_forest_intent::*;
 
 fn file(text: &str) -> TableFile {
+    file_as(text, &Notation::default())
+}
+
+fn file_as(text: &str, notation: &Notation) -> TableFile {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    TableFile::open(file.path()).unwrap()
+    TableFile::open_as(file.path(), notation).unwrap()
 }
 
 fn dataset(text: &str) -> Dataset {
     file(text).dataset(&Roles::default()).unwrap().0
+}
+
+#[track_caller]
+fn assert_refused(file: &TableFile, expected: &[&str]) {
+    let message = file.dataset(&Roles::default()).unwrap_err().to_string();
+    for expected in expected {
+        assert!(message.contains(expected), "`{message}` does not say `{expected}`");
+    }
+}
+
+/// A CSV with these cells under `x`, and a class that alternates.
+fn one_column(cells: impl IntoIterator<Item: std::fmt::Display>) -> String {
+    let row = |(row, cell)| format!("\"{cell}\",{}\n", ["a", "b"][row % 2]);
+    format!("x,c\n{}", cells.into_iter().enumerate().map(row).collect::<String>())
+}
+
+/// Compares the first attribute of `data` with these numbers, bit for bit.
+#[track_caller]
+fn assert_numbers(data: &Dataset, expected: &[f64]) {
+    let column = &data.attributes().columns()[0];
+    let expected = Column::numeric(column.name(), expected.iter().copied());
+    assert_eq!(format!("{column:?}"), format!("{expected:?}"));
+}
+
+fn attribute_names(data: &Dataset) -> Vec<String> {
+    data.attributes().columns().iter().map(|column| column.name().to_owned()).collect()
 }
 
 /// As text, because missing numbers are not equal to each other.
@@ -20,17 +56,19 @@ fn assert_same(a: &Dataset, b: &Dataset) {
     assert_eq!(format!("{a:?}"), format!("{b:?}"));
 }
 
+/// A forest that knows every training row.
+fn forest(training: &str) -> Forest {
+    Forest::grow(&dataset(training), &Settings { bootstrap: false, ..Settings::default() }).unwrap()
+}
+
 fn predicted(training: &str, asked: &str) -> String {
-    let settings = Settings { bootstrap: false, ..Settings::default() };
-    let (forest, asked, mut output) =
-        (Forest::grow(&dataset(training), &settings).unwrap(), file(asked), Vec::new());
-    asked
-        .write_predictions(
-            forest.attributes(),
-            &forest.predict(&asked.table_for(forest.attributes()).unwrap().0).unwrap(),
-            &mut output,
-        )
-        .unwrap();
+    predictions_of(&forest(training), &file(asked))
+}
+
+fn predictions_of(forest: &Forest, asked: &TableFile) -> String {
+    let predictions = forest.predict(&asked.table_for(forest.attributes()).unwrap().0).unwrap();
+    let mut output = Vec::new();
+    asked.write_predictions(forest.attributes(), &predictions, &mut output).unwrap();
     String::from_utf8(output).unwrap()
 }
 
@@ -75,13 +113,46 @@ fn declared_labels_keep_their_order_and_their_quotes_meaning() {
 }
 
 #[test]
-fn numbers_mean_the_same_beside_their_predictions() {
-    let training = "pay;years;c\n900;0,5;low\n27.412;3,5;high";
-    let output = predicted(training, "host;Pay;years\n192.168.100.200;27.412;3,5\nlocal;900;0,125");
-    assert_eq!(
-        Vec::from_iter(output.lines().skip(1)),
-        ["192.168.100.200,27412,3.5,high,1,0", "local,900,0.125,low,0,1"]
-    );
+fn stated_flags_read_what_the_file_does_not_show() {
+    let expected = dataset("column 1,column 2,column 3\n1.25,,a\n,m,b\n3,f,\n4,f,a");
+    let notation = Notation {
+        dialect: Dialect {
+            separator: Some(Separator::BLANKS),
+            decimal: Some(Decimal::Comma),
+            has_header: false,
+            ..Dialect::default()
+        },
+        missing: vec!["NA".into(), "-999".into()],
+        ..Notation::default()
+    };
+    let file = file_as("1,250  NA a\n-999,0 m  b\n3 f NA\n4\tf a", &notation);
+    assert_same(&file.dataset(&Roles::default()).unwrap().0, &expected);
+    let by_number = Roles { class: Some("2".into()), ignore: vec!["1".into()], ..Roles::default() };
+    assert_eq!(file.dataset(&by_number).unwrap().0.classes(), ["f", "m"]);
+}
+
+#[test]
+fn a_first_row_of_data_is_never_lost_as_a_header() {
+    for text in
+        ["3,21,low\n14,23,high", "3,m,f,low\n4,m,f,low", "6/25/2024,no\n6/26/2024,no", "a,a,b"]
+    {
+        assert_refused(&file(text), &["line 1", "`--no-header`"]);
+    }
+    let named = Roles { class: Some("low".into()), ..Roles::default() };
+    assert!(file("3,21,low\n14,23,high\n1,22,low").dataset(&named).is_err());
+    assert_eq!(dataset("words,spam\n3,spam\n14,ham").rows(), 2);
+    assert_refused(&file("hours age pay\n3 31 low"), &["`--separator blanks`"]);
+}
+
+#[test]
+fn a_list_names_several_columns_unless_one_has_that_name() {
+    let file = file("a,b,\"a,b\",d,c\n1,2,3,4,x\n5,6,7,8,y");
+    let left = |list: &str| {
+        let roles = Roles { ignore: vec![list.into()], ..Roles::default() };
+        attribute_names(&file.dataset(&roles).unwrap().0)
+    };
+    assert_eq!(left("a,b"), ["a", "b", "d"]);
+    assert_eq!(left("a, d"), ["b", "a,b"]);
 }
 
 #[test]
@@ -102,56 +173,10 @@ fn a_note_in_the_margin_is_not_the_class() {
 }
 
 #[test]
-fn dates_keep_their_order() {
-    assert!(
-        predicted("day,c\n1999-12-30,old\n2003-02-01,new", "day\n2004-11-29")
-            .ends_with("2004-11-29,new,1,0\n")
-    );
-    let arff = |rows: &str| {
-        format!("@attribute day date 'dd/MM/yyyy'\n@attribute c {{old,new}}\n@data\n{rows}")
-    };
-    assert!(
-        predicted(&arff("30/12/1999,old\n01/02/2003,new"), &arff("29/11/2004,?"))
-            .ends_with("29/11/2004,?,new,0,1\n")
-    );
-}
-
-#[test]
-fn ids_are_named_and_left_out_unless_kept() {
-    let rows: String = (0..20)
-        .map(|row| {
-            format!("{row},{},n{row},{},{},{}.0\n", 900 - 7 * row, row + 5, row * row, row % 2)
-        })
-        .collect();
-    let file =
-        file(&format!(",CustomerId,name,number,size,class\n{rows}1,1,n,25,1,1\n2,2,m,26,2,NA\n"));
-    let attributes = |roles: Roles| {
-        let (data, notes) = file.dataset(&roles).unwrap();
-        assert_eq!((data.classes().len(), data.rows_left_out()), (2, 1));
-        assert_eq!(notes.len() + data.attributes().columns().len() + roles.ignore.len(), 5);
-        data.attributes()
-            .columns()
-            .iter()
-            .map(|column| column.name().to_owned())
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(attributes(Roles::default()), ["size"]);
-    assert_eq!(
-        attributes(Roles {
-            keep: vec!["NUMBER".into()],
-            ignore: vec!["size".into()],
-            ..Roles::default()
-        }),
-        ["number"]
-    );
-}
-
-#[test]
 fn faults_get_their_line_and_column() {
     let arff = "@attribute x numeric\n@attribute c {a,b}\n@data\n1,a\n";
     for (text, expected) in [
         ("x,c\n1,a\n2,b\nten,a\n3,a".to_owned(), "line 4, column `x`: `ten` is not a number"),
-        ("x,c\n1,a\n2,b\ninf,a".to_owned(), "line 4, column `x`: `inf` is not a number"),
         ("x,y,c\n1,1,a\n2,b\n3,3,a".to_owned(), "line 3, column `c`: the header has 3 cells"),
         ("x,x,c\n1,1,a".to_owned(), "line 1, column `x`: two columns have this name"),
         ("x,c\n1,0.1\n2,0.7\n3,2.5".to_owned(), "the class `c` is continuous"),
