@@ -85,3 +85,90 @@ fn mistakes_are_named_and_cost_no_file() {
     }
     assert_eq!(shell.read("train.csv"), before);
 }
+
+#[test]
+fn every_command_takes_the_flags_that_say_how_a_file_is_written() {
+    let shell = Shell::new();
+    let row = |i: usize| {
+        let hours = if i == 3 { "-999".to_owned() } else { format!("{},250", i % 3) };
+        format!(
+            "0{}/0{}/2024  {hours} {}\n",
+            i % 9 + 1,
+            i / 9 + 1,
+            if i < 18 { "\u{e9}t\u{e9}" } else { "hiver" }
+        )
+    };
+    let latin1 =
+        Vec::from_iter((0..36).map(row).collect::<String>().chars().map(|letter| letter as u8));
+    std::fs::write(shell.0.path().join("days.data"), latin1).unwrap();
+
+    // Each refusal names the next flag that is needed.
+    let mut flags = String::from("--missing -999 --decimal comma");
+    for (named, flag) in [
+        ("`--encoding windows-1252`", "--encoding windows-1252 --separator blanks"),
+        ("`--date-format %d/%m/%Y`", "--date-format %d/%m/%Y"),
+        ("`--no-header`", "--no-header"),
+    ] {
+        assert_refused(&mut shell.command(&format!("forest cv days.data {flags}")), named);
+        flags = format!("{flags} {flag}");
+    }
+    let said = shell.run(&format!("forest train days.data --out model {flags}"));
+    assert!(said.contains("column 2 (1 missing)") && said.contains("Rows: 36"), "{said}");
+    assert_eq!(shell.json(&format!("forest eval model days.data {flags}"))[0]["accuracy"], 1.0);
+    let first = &shell.json(&format!("forest importance model days.data {flags}"))[0];
+    assert_eq!((&first["attribute"], &first["out_of_bag"]), (&"column 1".into(), &true.into()));
+    let predicted = shell.run(&format!("forest predict model days.data {flags}"));
+    assert!(
+        predicted.lines().nth(4).unwrap().starts_with("04/01/2024 -999 été été "),
+        "{predicted}"
+    );
+    shell.run(&format!(
+        "forest study days.data --test days.data --trees 2 --seeds 1 --out s.html {flags}"
+    ));
+
+    shell.write("one.csv", "01/02/2024,1.5\n");
+    assert_refused(&mut shell.command("forest predict model one.csv"), "`--no-header`");
+    assert_refused(
+        &mut shell.command("forest predict model one.csv --no-header"),
+        "`--date-format",
+    );
+}
+
+#[test]
+fn an_output_replaces_only_its_own_kind_unless_forced() {
+    let shell = shell();
+    shell.run("forest train train.csv --out part");
+    for (command, out) in [
+        ("train train.csv", "a.csv"),
+        ("merge part", "b.csv"),
+        ("study train.csv --trees 2 --seeds 1 --folds 2", "c.html"),
+    ] {
+        let line = format!("forest {command} --out {out}");
+        shell.write(out, "<title>Mine</title>");
+        assert_refused(&mut shell.command(&line), "--force");
+        assert_eq!(shell.read(out), b"<title>Mine</title>");
+        shell.run(&format!("{line} --force"));
+        assert_ne!(shell.read(out), b"<title>Mine</title>");
+        shell.run(&line);
+        shell.write(out, "");
+        shell.run(&line);
+    }
+    let over_input = "forest train train.csv --out train.csv --force";
+    assert_refused(&mut shell.command(over_input), "it is also an input");
+}
+
+#[test]
+fn files_are_written_after_the_terminal_has_gone() {
+    let shell = shell();
+    for (command, out) in [
+        ("train train.csv", "model"),
+        ("merge model", "merged"),
+        ("study train.csv --test train.csv --trees 2 --seeds 1 --folds 2", "study.html"),
+    ] {
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = shell.command(&format!("forest {command} --out {out}"));
+        let status = command.stdout(closed.try_clone().unwrap()).stderr(closed).status().unwrap();
+        assert!(status.success() && !shell.read(out).is_empty(), "{out}: {status}");
+    }
+}

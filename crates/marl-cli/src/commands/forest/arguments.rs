@@ -1,10 +1,15 @@
 //! What `marl forest` accepts.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
-use random_forest_intent::{ClassWeights, Criterion, Folds, Roles, Settings, Voting};
+use random_forest_intent::{
+    ClassWeights, Criterion, DateFormat, Dialect, Folds, Notation, Roles, Settings, TableFile,
+    Voting,
+};
+
+use crate::commands::reading::{HEADING, Reading};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -15,6 +20,9 @@ pub enum Command {
         /// The forest's file
         #[arg(long, value_name = "MODEL")]
         out: PathBuf,
+        /// Replace MODEL even if it is not a forest
+        #[arg(long)]
+        force: bool,
         /// Grow only the Kth of N equal parts, to merge later
         #[arg(long, value_name = "K/N", value_parser = part)]
         part: Option<[usize; 2]>,
@@ -22,7 +30,12 @@ pub enum Command {
         size: Size,
     },
     /// Print every row as CSV, with its predicted class and the probabilities
-    Predict { model: PathBuf, file: PathBuf },
+    Predict {
+        model: PathBuf,
+        file: PathBuf,
+        #[command(flatten)]
+        tables: Tables,
+    },
     /// Score a forest on rows whose class is known
     Eval {
         model: PathBuf,
@@ -30,6 +43,8 @@ pub enum Command {
         /// Print one JSON object
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        tables: Tables,
     },
     /// Score forests by stratified cross-validation
     Cv {
@@ -51,6 +66,9 @@ pub enum Command {
         /// The page to write
         #[arg(long, value_name = "FILE")]
         out: PathBuf,
+        /// Replace that file even if marl did not write it
+        #[arg(long)]
+        force: bool,
         /// A number, or `loo` for leave-one-out [default: loo up to 50 rows, else 10]
         #[arg(long, value_name = "N", value_parser = folds)]
         folds: Option<Folds>,
@@ -75,6 +93,8 @@ pub enum Command {
         /// Print one JSON object for each attribute
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        tables: Tables,
     },
     /// Print one tree
     Tree {
@@ -95,6 +115,9 @@ pub enum Command {
         /// The forest's file
         #[arg(long, value_name = "MODEL")]
         out: PathBuf,
+        /// Replace MODEL even if it is not a forest
+        #[arg(long)]
+        force: bool,
     },
 }
 
@@ -117,14 +140,14 @@ pub struct Learning {
     /// The column to predict [default: the last]
     #[arg(long, value_name = "COLUMN")]
     class: Option<String>,
-    /// A column not to learn from; may be repeated
-    #[arg(long, value_name = "COLUMN")]
+    /// Columns not to learn from; may be repeated
+    #[arg(long, value_name = "COLUMN,...")]
     ignore: Vec<String>,
-    /// A column of labels, though it looks like numbers; may be repeated
-    #[arg(long, value_name = "COLUMN")]
+    /// Columns of labels, though they look like numbers or dates; may be repeated
+    #[arg(long, value_name = "COLUMN,...")]
     nominal: Vec<String>,
-    /// A column to learn from, though it looks like an id; may be repeated
-    #[arg(long, value_name = "COLUMN")]
+    /// Columns to learn from, though they look like ids; may be repeated
+    #[arg(long, value_name = "COLUMN,...")]
     keep: Vec<String>,
     /// The column of the rows' weights
     #[arg(long, value_name = "COLUMN")]
@@ -156,6 +179,41 @@ pub struct Learning {
     /// Have every tree learn from every row
     #[arg(long)]
     no_bootstrap: bool,
+    #[command(flatten)]
+    pub tables: Tables,
+}
+
+// How the command's tables are written. clap would show a doc comment as the command's own.
+#[derive(Args)]
+pub struct Tables {
+    #[command(flatten)]
+    reading: Reading,
+    /// A CSV's first row is data. Its columns are called `column 1`, `column 2` and so on
+    #[arg(long, help_heading = HEADING)]
+    no_header: bool,
+    /// A word or number that stands for a missing value, such as NA or -999; may be repeated
+    #[arg(long, value_name = "WORD", allow_hyphen_values = true, help_heading = HEADING)]
+    missing: Vec<String>,
+    /// How dates or times are written, such as %d/%m/%Y; may be repeated
+    #[arg(long, value_name = "[COLUMN=]FORMAT", help_heading = HEADING)]
+    date_format: Vec<DateFormat>,
+}
+
+impl Tables {
+    pub fn open(&self, path: &Path) -> Result<TableFile> {
+        let notation = Notation {
+            dialect: Dialect { has_header: !self.no_header, ..self.reading.dialect() },
+            missing: self.missing.clone(),
+            date_formats: self.date_format.clone(),
+        };
+        Ok(TableFile::open_as(path, &notation)?)
+    }
+
+    /// Whether another file could be misread in silence without these flags.
+    pub fn must_be_repeated(&self) -> bool {
+        let has_decimal = self.reading.dialect().decimal.is_some();
+        has_decimal || !self.missing.is_empty() || !self.date_format.is_empty()
+    }
 }
 
 impl Learning {

@@ -1,14 +1,15 @@
 //! `marl forest`
 
 mod arguments;
+mod outputs;
 mod printing;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use marl_files::check_output_apart;
+use marl_cli::note;
 use marl_report::{Cell, Report, Table};
 use random_forest_intent::{Dataset, Folds, Forest, Notes, Study, TableFile, cross_validate};
 use serde_json::json;
@@ -21,27 +22,34 @@ const DEFAULT_FOLDS: usize = 10;
 
 pub fn run(command: &Command) -> Result<()> {
     match command {
-        Command::Train { learning, out, part, size } => train(learning, out, *part, size),
-        Command::Predict { model, file } => {
-            let (forest, file) = (load(model)?, TableFile::open(file)?);
+        Command::Train { learning, out, force, part, size } => {
+            outputs::check_model(out, &[&learning.file], *force)?;
+            train(learning, out, *part, size)
+        }
+        Command::Predict { model, file, tables } => {
+            let forest = load(model)?;
+            let file = tables.open(file)?;
             let table = noted(file.table_for(forest.attributes())?);
-            let output = BufWriter::new(io::stdout().lock());
+            let output = io::stdout().lock();
             Ok(file.write_predictions(forest.attributes(), &forest.predict(&table)?, output)?)
         }
-        Command::Eval { model, file, json } => {
+        Command::Eval { model, file, json, tables } => {
             let forest = load(model)?;
-            Ok(print_confusion(&forest.evaluate(&labelled(file, &forest, None)?)?, *json)?)
+            let data = labelled(&tables.open(file)?, &forest, None)?;
+            Ok(print_confusion(&forest.evaluate(&data)?, *json)?)
         }
         Command::Cv { learning, folds, size } => {
             let data = read(learning)?;
-            eprintln!("{}", describe(&data));
+            note(describe(&data));
             let folds = folds.unwrap_or(Folds::Stratified(DEFAULT_FOLDS.min(data.rows())));
             Ok(print_confusion(
                 &cross_validate(&data, &learning.settings(size.settings()), folds)?,
                 size.json,
             )?)
         }
-        Command::Study { learning, test, out, folds, trees, seeds } => {
+        Command::Study { learning, test, out, force, folds, trees, seeds } => {
+            let inputs = [&learning.file, test.as_ref().unwrap_or(&learning.file)];
+            outputs::check_page(out, &inputs.map(PathBuf::as_path), *force)?;
             let Study { tree_counts, seeds: usual_seeds, settings, .. } = Study::default();
             let (tree_counts, seeds) =
                 (trees.clone().unwrap_or(tree_counts), seeds.clone().unwrap_or(usual_seeds));
@@ -52,11 +60,11 @@ pub fn run(command: &Command) -> Result<()> {
                 out,
             )
         }
-        Command::Importance { model, file, weight, seed, json } => {
+        Command::Importance { model, file, weight, seed, json, tables } => {
             let forest = load(model)?;
             let data = file
                 .as_deref()
-                .map(|file| labelled(file, &forest, weight.as_deref()))
+                .map(|file| labelled(&tables.open(file)?, &forest, weight.as_deref()))
                 .transpose()?;
             importance(&forest, data.as_ref(), *seed, *json)
         }
@@ -69,29 +77,32 @@ pub fn run(command: &Command) -> Result<()> {
             };
             Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
         }
-        Command::Merge { parts, out } => merge(parts, out),
+        Command::Merge { parts, out, force } => {
+            outputs::check_model(out, &Vec::from_iter(parts.iter().map(PathBuf::as_path)), *force)?;
+            merge(parts, out)
+        }
     }
 }
 
 fn noted<T>((value, notes): (T, Notes)) -> T {
-    notes.iter().for_each(|note| eprintln!("{note}"));
+    notes.iter().for_each(note);
     value
 }
 
 fn read(learning: &Learning) -> Result<Dataset> {
-    let read = TableFile::open(&learning.file)?.dataset(&learning.roles())?;
+    let read = learning.tables.open(&learning.file)?.dataset(&learning.roles())?;
     let has_id = read.1.iter().any(|note| note.ends_with("like an id."));
     let data = noted(read);
     if has_id {
-        eprintln!("--keep COLUMN or --ignore COLUMN decides that for a column.");
+        note("--keep COLUMN or --ignore COLUMN decides that for a column.");
     }
     Ok(data)
 }
 
-fn labelled(file: &Path, forest: &Forest, weight: Option<&str>) -> Result<Dataset> {
-    let data = noted(TableFile::open(file)?.dataset_for(forest, weight)?);
+fn labelled(file: &TableFile, forest: &Forest, weight: Option<&str>) -> Result<Dataset> {
+    let data = noted(file.dataset_for(forest, weight)?);
     if data.rows_left_out() > 0 {
-        eprintln!("Rows left out for having no class: {}", data.rows_left_out());
+        note(format!("Rows left out for having no class: {}", data.rows_left_out()));
     }
     Ok(data)
 }
@@ -100,13 +111,12 @@ fn load(model: &Path) -> Result<Forest> {
     let forest = Forest::load(model)?;
     let (own, all) = (forest.trees().len(), forest.settings().trees);
     if own < all {
-        eprintln!("{} is only a part, with {own} of {all} trees.", model.display());
+        note(format!("{} is only a part, with {own} of {all} trees.", model.display()));
     }
     Ok(forest)
 }
 
 fn train(learning: &Learning, out: &Path, part: Option<[usize; 2]>, size: &Size) -> Result<()> {
-    check_output_apart(out, &[&learning.file])?;
     let (settings, [own, parts]) = (learning.settings(size.settings()), part.unwrap_or([1, 1]));
     ensure!(parts <= settings.trees.max(1), "{} trees do not make {parts} parts", settings.trees);
     let data = read(learning)?;
@@ -120,16 +130,21 @@ fn train(learning: &Learning, out: &Path, part: Option<[usize; 2]>, size: &Size)
     let forest = Forest::grow_part(&data, &settings, start..end)?;
     let seconds = started.elapsed().as_secs_f64();
     forest.save(out)?;
+    if learning.tables.must_be_repeated() {
+        note(
+            "A forest does not store --missing, --date-format or --decimal, so repeat them for each file that is written like this one.",
+        );
+    }
     let out_of_bag = forest.out_of_bag(&data)?;
     let (accuracy, scored) = (out_of_bag.accuracy(), out_of_bag.rows());
     let mut classes = data.class_counts().into_iter().enumerate();
     if let Some((class, _)) = classes
         .find(|&(class, rows)| 2 * out_of_bag.rows_of(class) < rows && 2 * scored > data.rows())
     {
-        eprintln!(
+        note(format!(
             "Most rows of {} were in every bag, so the out-of-bag figure leaves them out; use `marl forest cv`.",
             marl_files::quoted(&data.classes()[class])
-        );
+        ));
     }
     if size.json {
         let object = json!({ "rows": data.rows(), "fit_seconds": seconds, "oob_accuracy": accuracy, "oob_rows": scored, "rows_left_out": data.rows_left_out() });
@@ -149,16 +164,16 @@ fn train(learning: &Learning, out: &Path, part: Option<[usize; 2]>, size: &Size)
 }
 
 fn study(study: &Study, learning: &Learning, test: Option<&Path>, out: &Path) -> Result<()> {
-    check_output_apart(out, &[&learning.file, test.unwrap_or(&learning.file)])?;
-    Report::check_output(out)?;
     let data = read(learning)?;
-    eprintln!("{}", describe(&data));
+    note(describe(&data));
     // One tree says how the test file's columns are to be read.
-    let test = test
-        .map(|test| labelled(test, &Forest::grow_part(&data, &study.settings, 0..1)?, None))
-        .transpose()?;
-    let title =
-        format!("Random forests on {}", learning.file.file_name().unwrap_or_default().display());
+    let read_test = |test| {
+        let one_tree = Forest::grow_part(&data, &study.settings, 0..1)?;
+        labelled(&learning.tables.open(test)?, &one_tree, None)
+    };
+    let test = test.map(read_test).transpose()?;
+    let file_name = learning.file.file_name().unwrap_or_default().display();
+    let title = format!("Random forests on {file_name}");
     marl_cli::forest_study(study, &data, test.as_ref(), Report::new(title))?.save(out)?;
     Ok(writeln!(io::stdout(), "{}", out.display())?)
 }
@@ -174,8 +189,8 @@ fn importance(forest: &Forest, data: Option<&Dataset>, seed: u64, as_json: bool)
     });
     let is_out_of_bag = data.map(|data| forest.was_grown_on(data));
     if is_out_of_bag == Some(false) {
-        eprintln!(
-            "This is not the training file with its order and weights, so its rows count as new. If they are not, the permutation figures are too high."
+        note(
+            "This is not the training file with its order and weights, so its rows count as new. If they are not, the permutation figures are too high.",
         );
     }
     if as_json {
@@ -191,7 +206,6 @@ fn importance(forest: &Forest, data: Option<&Dataset>, seed: u64, as_json: bool)
 }
 
 fn merge(parts: &[PathBuf], out: &Path) -> Result<()> {
-    check_output_apart(out, &parts.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
     let forest =
         Forest::merge(parts.iter().map(|part| Forest::load(part)).collect::<Result<Vec<_>, _>>()?)?;
     let (trees, all) = (forest.trees(), forest.settings().trees);
