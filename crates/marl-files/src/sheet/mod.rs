@@ -3,8 +3,6 @@
 mod layout;
 mod records;
 
-use std::borrow::Cow;
-
 use csv::StringRecord;
 use memchr::memchr;
 
@@ -236,20 +234,6 @@ impl<'a> Row<'a> {
                 );
                 Err(self.error(column, problem))
             }
-        }
-    }
-
-    /// A cell, respelled with a decimal point if it is a number that is read with a decimal comma.
-    pub fn with_point(&self, column: usize) -> Cow<'a, str> {
-        let cell = self.cell(column);
-        if self.sheet.marks[column] == Some(Decimal::Point) || !cell.contains(['.', ',']) {
-            return cell.into();
-        }
-        match self.try_number(column) {
-            Ok(Some(number)) if Decimal::Point.parse(cell) != Some(number) => {
-                cell.replace('.', "").replace(',', ".").into()
-            }
-            _ => cell.into(),
         }
     }
 
