@@ -25,6 +25,10 @@ pub enum Violation {
         "operation {operation} flies for a time of {time:.3}, over the flight limit of {limit:.3}"
     )]
     OutOfRange { operation: usize, time: f64, limit: f64 },
+    #[error(
+        "operation {operation} flies a distance of {distance:.3}, over the range of {range:.3}"
+    )]
+    TooFar { operation: usize, distance: f64, range: f64 },
     #[error("operation {operation} lands where it took off, but loops are forbidden")]
     Loop { operation: usize },
     #[error("operation {operation} drives to stop {stop} again, but revisits are forbidden")]
@@ -73,17 +77,21 @@ pub fn check(instance: &Instance, tour: &Tour) -> Result<f64, Violation> {
             cost += driving;
             continue;
         };
-        let time = instance.drone_time(start, stop) + instance.drone_time(stop, at);
+        let legs = instance.drone_time(start, stop) + instance.drone_time(stop, at);
         if !instance.is_for_drone(stop) {
             return Err(Violation::NotForDrone { operation, stop });
         } else if std::mem::replace(&mut flown_to[stop], true) {
             return Err(Violation::ServedTwice { stop });
         } else if start == at && !rules.loops {
             return Err(Violation::Loop { operation });
-        } else if !rules.allows_flight(time) {
+        } else if !instance.is_in_range(start, stop, at) {
+            let distance = instance.flight_distance(start, stop, at);
+            return Err(Violation::TooFar { operation, distance, range: rules.range });
+        } else if !rules.allows_flight(driving, legs) {
+            let time = rules.counted_time(driving, legs);
             return Err(Violation::OutOfRange { operation, time, limit: rules.flight_limit });
         }
-        cost += rules.operation_time(driving, time);
+        cost += rules.operation_time(driving, legs);
     }
     if at != depot {
         return Err(Violation::EndsAway { stop: at });

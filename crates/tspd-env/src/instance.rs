@@ -5,7 +5,7 @@ use std::sync::Arc;
 use marl_core::settings::Section;
 use marl_files::quoted;
 
-use crate::rules::LARGEST;
+use crate::rules::{LARGEST, LEEWAY};
 use crate::{Error, Point, Result, Rules, Space, TruckMetric, Units};
 
 /// The most stops in an instance, the depot included.
@@ -184,6 +184,18 @@ impl Instance {
         stop != self.depot && self.stops[stop].drone_may_serve
     }
 
+    /// The distance from a launch to a customer and on to a landing.
+    pub(crate) fn flight_distance(&self, launch: usize, customer: usize, landing: usize) -> f64 {
+        self.distance(launch, customer) + self.distance(customer, landing)
+    }
+
+    /// Whether that distance is within the drone's range, but for rounding.
+    #[inline]
+    pub(crate) fn is_in_range(&self, launch: usize, customer: usize, landing: usize) -> bool {
+        let range = self.rules.range;
+        range.is_infinite() || self.flight_distance(launch, customer, landing) <= range * LEEWAY
+    }
+
     /// Points whose straight-line distances rank like the truck's, unless a table has those.
     pub(crate) fn embedded(&self) -> Option<&[[f64; 3]]> {
         let is_tabled = self.has_truck_times() || matches!(self.space, Space::Table(_));
@@ -191,7 +203,7 @@ impl Instance {
     }
 
     #[inline(always)]
-    fn distance(&self, from: usize, to: usize) -> f64 {
+    pub(crate) fn distance(&self, from: usize, to: usize) -> f64 {
         if let Space::Table(distances) = &self.space {
             return distances[from * self.stops.len() + to];
         }

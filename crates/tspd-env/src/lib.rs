@@ -34,7 +34,7 @@ pub use marl_core;
 pub use plan::Plan;
 pub use polish::polish;
 pub use read::{Contents, Options, SavedTour, read, read_tours};
-pub use rules::{Rules, TruckMetric};
+pub use rules::{FlightTime, Rules, TruckMetric};
 pub use search::{Limit, Search, Solution};
 pub use space::{Point, Space};
 pub use split::split;

@@ -5,7 +5,7 @@ use std::fmt;
 use marl_files::printable;
 use serde_json::{Value, json};
 
-use crate::{Instance, Operation, Solution, Space, TruckMetric, Units};
+use crate::{FlightTime, Instance, Operation, Solution, Space, TruckMetric, Units};
 
 /// A solution with its instance. It displays as a timetable. See the [crate's example](crate).
 ///
@@ -99,42 +99,42 @@ impl Plan<'_> {
     }
 
     fn rules(&self) -> String {
-        let (rules, has_units) = (self.instance.rules(), self.instance.units() != Units::Plain);
+        let rules = self.instance.rules();
+        let has_kilometres = self.instance.units() == Units::KilometresAndMinutes;
         let speed = |speed: f64| {
-            if has_units { format!("{} km/h", short(60.0 * speed)) } else { short(speed) }
+            if has_kilometres { format!("{} km/h", short(60.0 * speed)) } else { short(speed) }
         };
-        let truck = (!self.instance.has_truck_times())
-            .then(|| format!("truck speed {}", speed(rules.truck_speed)));
-        let limit = rules.flight_limit;
-        let range = match (limit.is_finite(), has_units) {
-            (false, _) => "no flight limit".to_owned(),
-            (true, false) => format!("flight limit {}", self.time(limit)),
-            (true, true) => format!(
-                "flight limit {} ({} km)",
-                self.time(limit),
-                short(limit * rules.drone_speed)
-            ),
-        };
+        let mut parts = Vec::new();
+        if !self.instance.has_truck_times() {
+            parts.push(format!("truck speed {}", speed(rules.truck_speed)));
+        }
+        parts.push(format!("drone speed {}", speed(rules.drone_speed)));
+        if rules.range.is_finite() {
+            let unit = if has_kilometres { " km" } else { "" };
+            parts.push(format!("range {}{unit}", short(rules.range)));
+        }
+        if rules.flight_limit.is_finite() {
+            let counted = match rules.flight_time {
+                FlightTime::Legs => "for the two legs",
+                FlightTime::Aloft => "from take-off to landing",
+            };
+            parts.push(format!("flight limit {} {counted}", self.time(rules.flight_limit)));
+        } else {
+            parts.push("no flight limit".to_owned());
+        }
         let times = [
             ("launch", rules.launch_time),
             ("landing", rules.landing_time),
             ("truck's stop", rules.truck_stop_time),
             ("drone's stop", rules.drone_stop_time),
         ];
-        let times = times
-            .into_iter()
-            .filter(|time| time.1 > 0.0)
-            .map(|(name, time)| format!("{name} {}", self.time(time)));
-        let bans = [
-            (rules.loops, "no loops"),
-            (rules.revisits, "no revisits"),
-            (!rules.round_down, "legs rounded down"),
-        ]
-        .into_iter()
-        .filter(|ban| !ban.0);
-        let parts =
-            truck.into_iter().chain([format!("drone speed {}", speed(rules.drone_speed)), range]);
-        parts.chain(times).chain(bans.map(|ban| ban.1.to_owned())).collect::<Vec<_>>().join(", ")
+        for (name, time) in times.into_iter().filter(|&(_, time)| time > 0.0) {
+            parts.push(format!("{name} {}", self.time(time)));
+        }
+        parts.extend((!rules.loops).then(|| "no loops".to_owned()));
+        parts.extend((!rules.revisits).then(|| "no revisits".to_owned()));
+        parts.extend(rules.round_down.then(|| "legs rounded down".to_owned()));
+        parts.join(", ")
     }
 
     fn time(&self, time: f64) -> String {

@@ -1,5 +1,6 @@
 //! The best tour that serves the stops in a given order.
 
+use crate::rules::LEEWAY;
 use crate::{Error, Instance, Result, Tour};
 
 /// The truck makes at most this many stops between a launch and the drone's customer in the order,
@@ -94,15 +95,20 @@ impl<'a> Splitter<'a> {
         let (instance, rules, stop) = (self.instance, self.instance.rules(), self.path[flown]);
         let shortcut = instance.truck_time(self.path[flown - 1], self.path[flown + 1]);
         let saved = self.driven[flown + 1] - self.driven[flown - 1] - shortcut;
+        let longest_legs = rules.longest_legs() * LEEWAY;
         let mut end = self.path.len().min(flown + REACH + 2);
         for launch in (flown.saturating_sub(REACH + 1)..flown).rev() {
             let out = instance.drone_time(self.path[launch], stop);
+            if out > longest_legs {
+                continue;
+            }
             for landing in flown + 1..end {
                 let legs = out + instance.drone_time(stop, self.path[landing]);
-                if rules.allows_flight(legs)
+                let truck = self.driven[landing] - self.driven[launch] - saved;
+                if rules.allows_flight(truck, legs)
+                    && instance.is_in_range(self.path[launch], stop, self.path[landing])
                     && (rules.loops || self.path[launch] != self.path[landing])
                 {
-                    let truck = self.driven[landing] - self.driven[launch] - saved;
                     self.offer(launch, Some(flown), landing, rules.operation_time(truck, legs));
                     if truck >= legs + rules.drone_stop_time {
                         end = landing;

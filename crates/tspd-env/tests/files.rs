@@ -69,7 +69,7 @@ fn degrees_mean_great_circle_kilometres_and_amounts_convert() {
     assert!((cities.truck_time(0, 1) - 343.6).abs() < 0.1);
     assert!((cities.truck_time(1, 0) - 345.1).abs() < 0.1);
     assert!((cities.drone_time(0, 1) - 343.6 / 3.0).abs() < 0.1);
-    assert_eq!(cities.rules().flight_limit, 2.0);
+    assert_eq!((cities.rules().range, cities.rules().flight_limit), (6.0, f64::INFINITY));
 
     assert_says(
         read_with(CITIES, None, Options { range: amount("12"), ..Options::default() }),

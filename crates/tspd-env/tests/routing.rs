@@ -21,11 +21,9 @@ fn random_instance(stops: usize, rng: &mut Rng) -> Instance {
         truck_speed: 1.0,
         drone_speed: [0.7, 1.0, 2.0, 5.0][rng.random_range(0..4)],
         truck_metric: if rng.random() { TruckMetric::Straight } else { TruckMetric::Manhattan },
-        flight_limit: if rng.random() {
-            f64::INFINITY
-        } else {
-            rng.random_range(0.0..2.0 * stops as f64)
-        },
+        range: sometimes_limited(5.0 * stops as f64, rng),
+        flight_limit: sometimes_limited(4.0 * stops as f64, rng),
+        flight_time: if rng.random() { FlightTime::Aloft } else { FlightTime::Legs },
         launch_time,
         landing_time,
         truck_stop_time,
@@ -43,6 +41,10 @@ fn random_instance(stops: usize, rng: &mut Rng) -> Instance {
         |leg: usize| instance.truck_time(leg / stops, leg % stops) * rng.random_range(0.5..2.0);
     let times: Vec<_> = (0..stops * stops).map(one_way).collect();
     instance.with_truck_times(times).unwrap()
+}
+
+fn sometimes_limited(most: f64, rng: &mut Rng) -> f64 {
+    if rng.random() { f64::INFINITY } else { rng.random_range(0.0..most) }
 }
 
 fn without_loops(instance: Instance) -> Instance {
@@ -74,12 +76,45 @@ fn orders(rest: &[usize]) -> Vec<Vec<usize>> {
     if rest.is_empty() { vec![Vec::new()] } else { rest.iter().flat_map(starting_with).collect() }
 }
 
+/// The cheapest tour without loops or revisits, by giving each stop of each order every role.
+fn brute_force(instance: &Instance) -> f64 {
+    let depot = instance.depot();
+    let customers: Vec<_> = (0..instance.stops().len()).filter(|&stop| stop != depot).collect();
+    let cost = |order: &[usize], mut roles: usize| {
+        let mut operations = vec![Operation { truck: vec![depot], drone: None }];
+        for &stop in order {
+            let operation = operations.last_mut()?;
+            match roles % 3 {
+                0 if operation.drone.replace(stop).is_some() => return None,
+                0 => {}
+                1 => operation.truck.push(stop),
+                _ => {
+                    operation.truck.push(stop);
+                    operations.push(Operation { truck: vec![stop], drone: None });
+                }
+            }
+            roles /= 3;
+        }
+        operations.last_mut()?.truck.push(depot);
+        check(instance, &Tour { operations }).ok()
+    };
+    let least = |order: &Vec<usize>| {
+        let all_roles = 0..3_usize.pow(order.len() as u32);
+        all_roles.filter_map(|roles| cost(order, roles)).fold(f64::MAX, f64::min)
+    };
+    orders(&customers).iter().map(least).fold(f64::MAX, f64::min)
+}
+
 #[test]
-fn the_search_and_the_best_split_equal_the_best_play_of_the_game() {
+fn the_search_the_best_split_and_the_best_play_of_the_game_equal_brute_force() {
     let mut rng = Rng::seed_from_u64(1);
-    for case in 0..150 {
+    for case in 0..240 {
         let instance = without_loops(random_instance(1 + case % 6, &mut rng));
-        let best = optimum(&Delivery::new(instance.clone().into()));
+        let best = brute_force(&instance);
+        let played = optimum(&Delivery::new(instance.clone().into()));
+        // The game looks only one stop ahead where the truck's time counts toward the limit.
+        let is_game_exact = instance.rules().flight_time == FlightTime::Legs;
+        assert!(played > best - 1e-9 && (played < best + 1e-9 || !is_game_exact), "case {case}");
         let found = Search::iterations(20_000).solve(&instance).unwrap().cost;
         assert!((found - best).abs() < 1e-4, "case {case}: {found} is not {best}");
 
@@ -168,6 +203,20 @@ fn the_checker_prices_by_hand_and_names_each_rule() {
     let strict = times.without_loops();
     let limited = Rules { flight_limit: 3.0, ..times };
     assert_eq!(verdict(limited, good), Err(OutOfRange { operation: 0, time: 4.0, limit: 3.0 }));
+    // Aloft, the drone's stop and its landing count too, but not its launch.
+    let aloft = |flight_limit| Rules { flight_limit, flight_time: FlightTime::Aloft, ..times };
+    assert_eq!(verdict(aloft(6.25), good), verdict(times, good));
+    assert_eq!(verdict(aloft(6.0), good), Err(OutOfRange { operation: 0, time: 6.25, limit: 6.0 }));
+    // Here it waits for the truck, which takes 8 + 1 and 4 + 1.
+    let waiting: &[(&[usize], _)] = &[(&[0, 3, 1], Some(2)), (&[1, 0], None)];
+    assert_eq!(
+        verdict(aloft(9.0), waiting),
+        Err(OutOfRange { operation: 0, time: 14.25, limit: 9.0 })
+    );
+    assert!(verdict(Rules { flight_limit: 4.0, range: 8.0, ..times }, waiting).is_ok());
+    // Rounding the times down makes no flight shorter.
+    let short = Rules { range: 7.0, round_down: true, ..times };
+    assert_eq!(verdict(short, good), Err(TooFar { operation: 0, distance: 8.0, range: 7.0 }));
     assert_eq!(verdict(times, &[(&[], None)]), Err(NoTruck { operation: 0 }));
     assert_eq!(verdict(times, &[(&[0, 4], None)]), Err(UnknownStop { operation: 0, stop: 4 }));
     assert_eq!(verdict(times, &good[1..]), Err(Disconnected { operation: 0, start: 1, truck: 0 }));

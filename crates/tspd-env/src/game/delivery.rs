@@ -27,6 +27,9 @@ pub(crate) struct Flight {
 /// ends the game. Wherever it is, the drone points at the truck's stop to land or stay aboard; at its
 /// own customer to stay out; or at a new customer, to fly there after landing. No move leads to a
 /// dead end, a loop or a revisit.
+///
+/// Where the truck's time counts toward a flight limit, the drone stays out only while it could land
+/// at the truck's very next stop. That rules out a few legal tours.
 #[derive(Clone, Debug)]
 pub struct Delivery {
     instance: Arc<Instance>,
@@ -86,13 +89,16 @@ impl Delivery {
         let is_open = self.is_open.get(stop) == Some(&true);
         match (self.turn, self.flight) {
             (None, _) => false,
-            (Some(Vehicle::Truck), _) => {
-                is_open || (self.open == 0 && stop == self.instance.depot())
+            (Some(Vehicle::Truck), flight) if is_open => {
+                flight.is_none_or(|flight| self.may_drive_to(stop, flight))
             }
-            (_, Some(flight)) if stop == flight.customer => self.can_land_later(flight),
+            (Some(Vehicle::Truck), _) => self.open == 0 && stop == self.instance.depot(),
+            (_, Some(flight)) if stop == flight.customer => {
+                self.can_land_later(flight, self.truck, self.driven)
+            }
             _ if stop != self.truck && !(is_open && self.instance.is_for_drone(stop)) => false,
-            (_, Some(flight)) if !self.is_in_range(flight, self.truck) => false,
-            _ => stop == self.truck || self.can_land_later(self.flight_to(stop)),
+            (_, Some(flight)) if !self.can_land(flight, self.truck, self.driven) => false,
+            _ => stop == self.truck || self.can_land_later(self.flight_to(stop), self.truck, 0.0),
         }
     }
 
@@ -135,9 +141,17 @@ impl Delivery {
         tour
     }
 
+    /// Whether the drone could fly on to `landing`, if it did not have to wait there.
     pub(crate) fn is_in_range(&self, flight: Flight, landing: usize) -> bool {
+        self.can_land(flight, landing, 0.0)
+    }
+
+    /// Whether the drone may land at `landing`, once the truck has `driven` since the launch.
+    fn can_land(&self, flight: Flight, landing: usize, driven: f64) -> bool {
         let rules = self.instance.rules();
-        rules.flight_limit.is_infinite() || rules.allows_flight(self.legs(flight, landing))
+        self.instance.is_in_range(flight.launch, flight.customer, landing)
+            && (rules.flight_limit.is_infinite()
+                || rules.allows_flight(driven, self.legs(flight, landing)))
     }
 
     /// The time of both legs.
@@ -153,12 +167,37 @@ impl Delivery {
         }
     }
 
-    fn can_land_later(&self, flight: Flight) -> bool {
+    /// Whether the truck's time counts toward a flight limit.
+    fn is_truck_timed(&self) -> bool {
+        self.instance.rules().longest_drive().is_finite()
+    }
+
+    /// Whether the drone could still land in time, if the truck drove on to `stop`.
+    fn may_drive_to(&self, stop: usize, flight: Flight) -> bool {
+        if !self.is_truck_timed() {
+            return true;
+        }
+        let driven = self.driven + self.instance.truck_time(self.truck, stop);
+        self.instance.rules().allows_flight(driven, 0.0)
+            && (self.can_land(flight, stop, driven) || self.can_land_later(flight, stop, driven))
+    }
+
+    /// Whether a landing is left beyond the stop `truck`, which the truck reaches after `driven`.
+    fn can_land_later(&self, flight: Flight, truck: usize, driven: f64) -> bool {
         let depot = self.instance.depot();
-        let mut customers =
-            (0..self.is_open.len()).filter(|&stop| self.is_open[stop] && stop != flight.customer);
-        (flight.launch != depot && self.is_in_range(flight, depot))
-            || customers.any(|stop| self.is_in_range(flight, stop))
+        let is_left =
+            |&stop: &usize| self.is_open[stop] && stop != flight.customer && stop != truck;
+        let mut customers = (0..self.is_open.len()).filter(is_left).peekable();
+        if !self.is_truck_timed() {
+            return (flight.launch != depot && self.is_in_range(flight, depot))
+                || customers.any(|stop| self.is_in_range(flight, stop));
+        }
+        let can_land_next =
+            |stop| self.can_land(flight, stop, driven + self.instance.truck_time(truck, stop));
+        match customers.peek() {
+            Some(_) => customers.any(can_land_next),
+            None => flight.launch != depot && can_land_next(depot),
+        }
     }
 
     fn meet(&mut self) {

@@ -96,7 +96,7 @@ impl Sight {
         let [outward, driven, limit] = [
             delivery.flight.map_or(0.0, |flight| flight.outward),
             delivery.driven,
-            rules.flight_limit.min(1e30),
+            rules.longest_legs().min(1e30),
         ]
         .map(|time| (time * self.per_time) as f32);
         let lag = self.lag(delivery, truck, 0.0);

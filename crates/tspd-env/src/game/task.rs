@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::planner::Searcher;
 use super::{Delivery, TspdGame};
-use crate::{Instance, Rules, Space, Stop};
+use crate::{FlightTime, Instance, Rules, Space, Stop};
 
 /// The most stops in the game, and for the learned solver, whose work grows with their square.
 pub const MOST_NODES: usize = 500;
@@ -25,7 +25,7 @@ pub struct Tspd {
     pub depot_anywhere: f64,
     /// The chance that the drone may not serve a customer. Default 0.
     pub truck_only_share: f64,
-    /// The game has neither loops nor revisits.
+    /// The game has neither loops nor revisits, and its flight limit counts only the legs.
     pub rules: Rules,
     /// What differs in training.
     pub training: Training,
@@ -78,6 +78,12 @@ impl Section for Tspd {
         if self.rules.loops || self.rules.revisits {
             return Err(Error::Setting(
                 "the game has neither `loops` nor `revisits`; the search has".into(),
+            ));
+        }
+        // The masks would rule out some of the search's tours, which the learner imitates.
+        if self.rules.flight_time != FlightTime::Legs {
+            return Err(Error::Setting(
+                "the game's `flight_time` must be `legs`; the search also has `aloft`".into(),
             ));
         }
         let Training { sizes, scales: [least, most], depot_anywhere } = &self.training;

@@ -39,7 +39,7 @@ pub struct Contents {
 /// let options = Options { range: Some("12 km".parse()?), ..Options::default() };
 /// let instance = read(&path, &options)?.instances.remove(0);
 /// assert_eq!(instance.depot(), 1);
-/// assert_eq!(instance.rules().flight_limit, 12.0); // minutes, at 60 km/h
+/// assert_eq!(instance.rules().range, 12.0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read(path: &Path, options: &Options) -> Result<Contents> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use marl_files::quoted;
 
 use crate::units::Dimension::{Length, Speed, Time};
-use crate::{Amount, Error, Instance, Result, Rules, Stop, TruckMetric, Units};
+use crate::{Amount, Error, FlightTime, Instance, Result, Rules, Stop, TruckMetric, Units};
 
 /// Settings for [`read`](super::read). Whatever is `None` stays as the file has it; see [`Rules`].
 ///
@@ -28,7 +28,8 @@ pub struct Options {
     pub truck_metric: Option<TruckMetric>,
     /// The longest distance of one flight, there and on.
     pub range: Option<Amount>,
-    /// The same as a time. If both are given, both hold.
+    /// The longest time from take-off to landing, waiting included. This and the range both hold,
+    /// and either replaces a file's own limit.
     pub flight_limit: Option<Amount>,
     pub launch_time: Option<Amount>,
     pub landing_time: Option<Amount>,
@@ -64,14 +65,17 @@ impl Options {
         };
         let drone_speed =
             measure(&self.drone_speed, "drone's speed", Speed)?.unwrap_or(old.drone_speed);
-        let range = measure(&self.range, "range", Length)?.map(|range| range / drone_speed);
-        let limits = range.into_iter().chain(measure(&self.flight_limit, "flight limit", Time)?);
+        let range = measure(&self.range, "range", Length)?;
+        let flight_limit = measure(&self.flight_limit, "flight limit", Time)?;
+        let own_limit = if range.is_some() { f64::INFINITY } else { old.flight_limit };
         let rules = Rules {
             truck_speed: measure(&self.truck_speed, "truck's speed", Speed)?
                 .unwrap_or(old.truck_speed),
             drone_speed,
             truck_metric: self.truck_metric.unwrap_or(old.truck_metric),
-            flight_limit: limits.reduce(f64::min).unwrap_or(old.flight_limit),
+            range: range.unwrap_or(old.range),
+            flight_limit: flight_limit.unwrap_or(own_limit),
+            flight_time: if flight_limit.is_some() { FlightTime::Aloft } else { old.flight_time },
             launch_time: measure(&self.launch_time, "launch time", Time)?
                 .unwrap_or(old.launch_time),
             landing_time: measure(&self.landing_time, "landing time", Time)?

@@ -14,6 +14,8 @@ const TRUCK: usize = 0;
 const DRONE: usize = 1;
 /// A larger table costs more in cache misses than it saves in square roots.
 const MOST_TABLED: usize = 1024;
+/// Limits are widened by this factor, which covers an `f32`'s rounding and is less than the checker's.
+const LEEWAY: f64 = 1.0 + 4e-7;
 
 /// Stops are numbered anew: the depot first, and near stops close together in memory.
 pub(super) struct Network<'a> {
@@ -27,7 +29,11 @@ pub(super) struct Network<'a> {
     pub stride: Id,
     /// The launch and the landing together.
     pub handling: f32,
-    flight_limit: f32,
+    longest_legs: f32,
+    /// The longest time that the truck may take while the drone is out.
+    longest_drive: f32,
+    /// Whether a flight's time no longer tells if it is in range.
+    is_range_blurred: bool,
     drone_stop_time: f32,
     pub loops: bool,
     neighbours: Vec<Id>,
@@ -49,7 +55,9 @@ impl<'a> Network<'a> {
             is_for_drone: stops.iter().map(|&stop| instance.is_for_drone(stop)).collect(),
             stride: count.next_power_of_two() as Id,
             handling: (rules.launch_time + rules.landing_time) as f32,
-            flight_limit: (rules.flight_limit * (1.0 + 4e-7)) as f32,
+            longest_legs: (rules.longest_legs() * LEEWAY) as f32,
+            longest_drive: (rules.longest_drive() * LEEWAY) as f32,
+            is_range_blurred: rules.round_down && rules.range.is_finite(),
             drone_stop_time: rules.drone_stop_time as f32,
             loops: rules.loops,
             neighbours: stops.iter().flat_map(|&stop| &nearest[stop]).map(|&n| ids[n]).collect(),
@@ -104,12 +112,24 @@ impl<'a> Network<'a> {
         self.time::<DRONE>(from, to)
     }
 
-    /// The time of an operation with a flight of two `legs`: infinite if they are too long.
+    /// The time of an operation with a flight of two `legs`: infinite if it is too long.
     #[inline(always)]
     pub fn operation(&self, truck: f32, legs: f32) -> f32 {
         let drone =
-            if legs <= self.flight_limit { legs + self.drone_stop_time } else { f32::INFINITY };
+            if legs <= self.longest_legs { legs + self.drone_stop_time } else { f32::INFINITY };
+        let truck = if truck <= self.longest_drive { truck } else { f32::INFINITY };
         self.handling + if truck > drone { truck } else { drone }
+    }
+
+    /// The checks of a flight that [`operation`](Self::operation) is too coarse for. `driven` is
+    /// the truck's time, without the rounding that a long sum of `f32`s gathers.
+    #[inline(always)]
+    pub fn allows_flight(&self, launch: Id, flown: Id, landing: Id, driven: f64) -> bool {
+        let stop = |visit: Id| self.stops[self.stop_of(visit) as usize];
+        self.may_fly_between(launch, landing)
+            && driven <= f64::from(self.longest_drive)
+            && (!self.is_range_blurred
+                || self.instance.is_in_range(stop(launch), stop(flown), stop(landing)))
     }
 
     #[inline(always)]

@@ -202,8 +202,10 @@ impl<'a> Route<'a> {
     /// Makes the free legs from `launch` to `landing` one operation, with a flight to `flown`.
     pub fn fly(&mut self, launch: Id, flown: Id, landing: Id) {
         let (mut at, mut truck) = (launch, 0.0);
+        let mut driven = 0.0;
         loop {
             let Visit { next, leg, .. } = self[at];
+            driven += f64::from(leg);
             (at, truck, self.cost) = (next, truck + leg, self.cost - f64::from(leg));
             if at == landing {
                 break;
@@ -211,7 +213,7 @@ impl<'a> Route<'a> {
         }
         let (outward, homeward) =
             (self.network.fly(launch, flown), self.network.fly(flown, landing));
-        let cost = match self.network.may_fly_between(launch, landing) {
+        let cost = match self.network.allows_flight(launch, flown, landing, driven) {
             true => self.network.operation(truck, outward + homeward),
             false => f32::INFINITY,
         };
