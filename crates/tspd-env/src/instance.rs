@@ -163,12 +163,11 @@ impl Instance {
         if from == to { 0.0 } else { self.round(self.distance(from, to) / self.rules.drone_speed) }
     }
 
-    /// Fails if there is only a table of distances, and every point is zero. `user` needs them.
+    /// Fails if there is only a matrix, and every point is zero. `user` needs them.
     pub fn check_points(&self, user: &str) -> Result<()> {
-        let is_tabled = matches!(self.space, Space::Table(_));
-        match is_tabled && self.stops.iter().all(|stop| stop.point == [0.0; 2]) {
+        match self.embedded().is_none() && self.stops.iter().all(|stop| stop.point == [0.0; 2]) {
             true => Err(Error::Instance(format!(
-                "{user} needs coordinates, and these stops have only distances"
+                "{user} needs coordinates, and these stops have only a matrix"
             ))),
             false => Ok(()),
         }
@@ -194,6 +193,17 @@ impl Instance {
     pub(crate) fn is_in_range(&self, launch: usize, customer: usize, landing: usize) -> bool {
         let range = self.rules.range;
         range.is_infinite() || self.flight_distance(launch, customer, landing) <= range * LEEWAY
+    }
+
+    /// Whether the truck takes the same time for each leg both ways, but for its stop.
+    pub(crate) fn is_symmetric(&self) -> bool {
+        let table = match (&self.truck_times, &self.space) {
+            (Some(table), _) | (None, Space::Table(table)) => table,
+            (None, _) => return true,
+        };
+        let stops = self.stops.len();
+        (0..stops)
+            .all(|from| (0..from).all(|to| table[from * stops + to] == table[to * stops + from]))
     }
 
     /// Points whose straight-line distances rank like the truck's, unless a table has those.

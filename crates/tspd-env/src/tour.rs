@@ -19,6 +19,23 @@ pub struct Tour {
 }
 
 impl Tour {
+    /// The truck drives through these stops, and back to the first.
+    pub(crate) fn by_truck(mut order: Vec<usize>) -> Self {
+        order.extend(order.first().copied());
+        let mut tour = Self::default();
+        tour.push(order, None);
+        tour
+    }
+
+    /// The same stops in the same order, all served by the truck.
+    pub(crate) fn grounded(&self) -> Self {
+        match self.operations.iter().any(|operation| operation.drone.is_some()) {
+            true => Self::by_truck(self.order()),
+            // It may revisit stops, and be the shorter for it.
+            false => self.clone(),
+        }
+    }
+
     /// Adds an operation. One without a flight joins the last, if that has none either.
     pub(crate) fn push(&mut self, mut truck: Vec<usize>, drone: Option<usize>) {
         truck.dedup();

@@ -93,7 +93,7 @@ fn truck_only_tours_are_near_tsplibs_optima() {
             / optimum.parse::<f64>().unwrap()
             - 1.0;
         assert!(
-            (0.0..if instance.stops().len() <= 200 { 0.005 } else { 0.03 }).contains(&gap),
+            (0.0..if instance.stops().len() <= 200 { 0.005 } else { 0.01 }).contains(&gap),
             "{name}: {gap}"
         );
     });

@@ -151,6 +151,65 @@ fn an_iteration_limit_gives_one_tour_on_any_number_of_threads() {
     }
 }
 
+fn scattered(stops: usize, rng: &mut Rng) -> Instance {
+    let points: Vec<Point> = (0..stops).map(|_| [rng.random(), rng.random()]).collect();
+    Instance::from_points(&points).unwrap()
+}
+
+#[test]
+fn a_drone_that_cannot_fly_saves_nothing() {
+    let mut rng = Rng::seed_from_u64(5);
+    for (stops, iterations) in [(30, 100), (100, 2000), (1000, 10_000)] {
+        let grounded = Rules { range: 1e-9, ..Rules::default() };
+        let instance = scattered(stops, &mut rng).with_rules(grounded).unwrap();
+        let solution = Search::iterations(iterations).solve(&instance).unwrap();
+        assert_eq!(solution.cost, solution.truck_only_cost);
+        // Nor does a tour from elsewhere, however much better it is than a short search's.
+        let compared = Search::iterations(1).compare(&instance, solution.tour).unwrap();
+        assert!(compared.truck_only_cost <= compared.cost);
+    }
+}
+
+#[test]
+fn the_truck_alone_is_solved_nearly_as_well_as_with_the_whole_budget() {
+    let mut rng = Rng::seed_from_u64(6);
+    let plane = scattered(1000, &mut rng);
+    let road = |leg: usize| plane.truck_time(leg / 1000, leg % 1000) * rng.random_range(1.0..1.3);
+    let roads = plane.clone().with_truck_times((0..1_000_000).map(road).collect::<Vec<_>>());
+    for instance in [plane, roads.unwrap()] {
+        let search = Search::iterations(300_000);
+        let beside_the_drone = search.solve(&instance).unwrap().truck_only_cost;
+        let alone = search.solve(&instance.without_drone()).unwrap().cost;
+        assert!(beside_the_drone < 1.01 * alone, "{beside_the_drone} against {alone}");
+    }
+}
+
+#[test]
+fn the_truck_finds_the_known_best_tour_of_a_lattice() {
+    // No leg is shorter than 1, and a lattice with an even side has a tour of such legs alone.
+    let points: Vec<_> = (0..400).map(|at| [f64::from(at / 20), f64::from(at % 20)]).collect();
+    let rules = Rules { truck_stop_time: 0.5, ..Rules::default() };
+    let instance = Instance::from_points(&points).unwrap().with_rules(rules).unwrap();
+    let instance = instance.with_depot(57).unwrap().without_drone();
+    assert_eq!(Search::iterations(300_000).solve(&instance).unwrap().cost, 400.0 + 399.0 * 0.5);
+}
+
+#[test]
+fn no_play_of_the_game_meets_a_dead_end_or_breaks_a_rule() {
+    let mut rng = Rng::seed_from_u64(7);
+    for case in 0..400 {
+        let stops = 2 + case % 25;
+        let instance = without_loops(random_instance(stops, &mut rng));
+        let mut delivery = Delivery::new(instance.into());
+        while delivery.turn().is_some() {
+            let allowed: Vec<_> = (0..stops).filter(|&stop| delivery.allows(stop)).collect();
+            delivery.play(allowed[rng.random_range(..allowed.len())]);
+        }
+        let cost = check(delivery.instance(), &delivery.tour()).unwrap();
+        assert!((cost - delivery.time()).abs() < 1e-9, "case {case}");
+    }
+}
+
 #[test]
 fn an_observer_ends_a_long_search_with_a_whole_tour() {
     let instance = random_instance(700, &mut Rng::seed_from_u64(4));

@@ -1,11 +1,15 @@
-//! Ruin and recreate under simulated annealing: first for the truck alone, then for both.
+//! The search: first for the truck alone, then for both vehicles, by ruin and recreate under
+//! simulated annealing.
 
 mod annealing;
 mod budget;
+mod cycle;
 mod insertion;
 mod moves;
 mod network;
 mod route;
+mod three_opt;
+mod truck;
 
 use std::ops::ControlFlow;
 
@@ -13,10 +17,9 @@ use marl_core::Rng;
 use marl_core::settings::{positive, within};
 use rand::SeedableRng;
 
-use crate::{Instance, Result, Tour, check, split};
+use crate::{Error, Instance, Result, Tour, check, split};
 use annealing::Annealing;
 use budget::{Budget, Span};
-use moves::Mover;
 use network::Network;
 pub(crate) use network::nearest;
 use route::Route;
@@ -85,30 +88,52 @@ impl Search {
             Limit::Seconds(seconds) => within("seconds", seconds, positive(1e9))?,
             Limit::Iterations(iterations) => within("iterations", iterations, 1..)?,
         }
-        let price = |tour: &Tour| check(instance, tour).expect("the search keeps to the rules");
         if instance.stops().len() == 1 {
             return Ok(Solution { tour: Tour::default(), cost: 0.0, truck_only_cost: 0.0 });
         }
-        let (budget, mut rng) =
-            (Budget::start(self.limit, &observer), Rng::seed_from_u64(self.seed));
+        let budget = Budget::start(self.limit, &observer);
+        let mut rng = Rng::seed_from_u64(self.seed);
         let network = Network::new(instance);
-        let mut builder = Mover::new(Route::new(&network), false, Rng::from_rng(&mut rng));
-        builder.build();
-
         let flies = network.is_for_drone.contains(&true);
-        let rest =
-            Span { start: budget.spent(Span { start: 0.0, end: 1.0 }, 0).min(1.0), end: 1.0 };
-        let span = Span { end: rest.at(if flies { TRUCK_SHARE } else { 1.0 }), ..rest };
-        let stage = Annealing { budget: &budget, span, flies: false, scale: network.typical_leg() };
-        let mut tour = stage.improve(builder.route, &mut rng).best_tour();
-        let truck_only_cost = price(&tour);
-        if flies {
-            let start = Route::of(&network, &split(instance, &tour.order())?);
-            let stage = Annealing { span: Span { start: span.end, end: 1.0 }, flies, ..stage };
-            tour = std::cmp::min_by(tour, stage.improve(start, &mut rng).best_tour(), |a, b| {
-                price(a).total_cmp(&price(b))
-            });
+        let (truck_tour, spent) =
+            truck::solve(&network, &budget, if flies { TRUCK_SHARE } else { 1.0 }, &mut rng);
+        if !flies {
+            let cost = price(instance, &truck_tour);
+            return Ok(Solution { tour: truck_tour, cost, truck_only_cost: cost });
         }
-        Ok(Solution { cost: price(&tour), tour, truck_only_cost })
+
+        let order = truck_tour.order();
+        let mut start = Route::of(&network, &split(instance, &order)?);
+        // The split allows a flight a little more rounding than the search does.
+        if start.cost.is_infinite() {
+            start = Route::of(&network, &Tour::by_truck(order));
+        }
+        let span = Span { start: spent, end: 1.0 };
+        let stage = Annealing { budget: &budget, span, flies, scale: network.typical_leg() };
+        let tour = stage.improve(start, &mut rng).best_tour();
+
+        // What the second stage learned about driving is no saving by the drone.
+        let truck_tour = cheaper(instance, truck::finish(&network, truck_tour), tour.grounded());
+        let truck_only_cost = price(instance, &truck_tour);
+        let tour = cheaper(instance, truck_tour, tour);
+        Ok(Solution { cost: price(instance, &tour), tour, truck_only_cost })
     }
+
+    /// Prices a tour from elsewhere, and searches for the truck's own to set beside it. It fails if
+    /// the tour breaks a rule.
+    pub fn compare(&self, instance: &Instance, tour: Tour) -> Result<Solution> {
+        let cost = check(instance, &tour).map_err(|broken| Error::Instance(broken.to_string()))?;
+        let found = self.solve(&instance.clone().without_drone())?.cost;
+        let truck_only_cost = found.min(price(instance, &tour.grounded()));
+        Ok(Solution { tour, cost, truck_only_cost })
+    }
+}
+
+fn price(instance: &Instance, tour: &Tour) -> f64 {
+    check(instance, tour).expect("the search keeps to the rules")
+}
+
+/// The `first` tour, unless the `second` costs less.
+fn cheaper(instance: &Instance, first: Tour, second: Tour) -> Tour {
+    if price(instance, &second) < price(instance, &first) { second } else { first }
 }

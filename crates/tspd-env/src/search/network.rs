@@ -36,6 +36,8 @@ pub(super) struct Network<'a> {
     is_range_blurred: bool,
     drone_stop_time: f32,
     pub loops: bool,
+    /// Whether the truck takes the same time for each leg both ways.
+    pub is_symmetric: bool,
     neighbours: Vec<Id>,
     neighbours_each: usize,
     /// The truck's and the drone's time for each leg, or nothing.
@@ -60,6 +62,7 @@ impl<'a> Network<'a> {
             is_range_blurred: rules.round_down && rules.range.is_finite(),
             drone_stop_time: rules.drone_stop_time as f32,
             loops: rules.loops,
+            is_symmetric: instance.is_symmetric(),
             neighbours: stops.iter().flat_map(|&stop| &nearest[stop]).map(|&n| ids[n]).collect(),
             neighbours_each,
             table: Vec::new(),
@@ -105,6 +108,16 @@ impl<'a> Network<'a> {
     #[inline(always)]
     pub fn drive(&self, from: Id, to: Id) -> f32 {
         self.time::<TRUCK>(from, to)
+    }
+
+    /// A leg's mean time over both ways. The stop times in it add the same to every tour.
+    #[inline(always)]
+    pub fn drive_either_way(&self, a: Id, b: Id) -> f32 {
+        match self.is_symmetric {
+            // The depot has the lowest id, so this way always ends at a customer.
+            true => self.drive(a.min(b), a.max(b)),
+            false => 0.5 * (self.drive(a, b) + self.drive(b, a)),
+        }
     }
 
     #[inline(always)]
