@@ -8,7 +8,11 @@ fn route(input: &[u8]) -> Result<()> {
     let other = other.as_ref().map(|file| file.path());
     let tours = other.and_then(|path| read_tours(path).ok());
     let truck_times = other.filter(|_| tours.is_none()).map(Into::into);
-    let contents = read(stops.path(), &Options { truck_times, ..Options::default() })?;
+    let options = Options { truck_times, ..Options::default() };
+    // What the defaults refuse may be a matrix alone, or need one of these flags.
+    let lenient =
+        Options { truck_only: true, skip_unplaced: true, allow_far_stops: true, ..options.clone() };
+    let contents = read(stops.path(), &options).or_else(|_| read(stops.path(), &lenient))?;
     for instance in contents.instances.iter().take(2) {
         tours.iter().flatten().for_each(|saved| drop(check(instance, &saved.tour)));
         let solution = Search::iterations(3).solve(instance)?;

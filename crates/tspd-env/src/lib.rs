@@ -30,6 +30,7 @@ pub use checker::{Violation, check};
 pub use error::{Error, Result};
 pub use game::{Delivery, MOST_NODES, Training, Tspd, TspdGame, Vehicle};
 pub use instance::{Instance, MOST_STOPS, Stop};
+pub use map::is_map;
 pub use marl_core;
 pub use plan::Plan;
 pub use polish::polish;

@@ -33,6 +33,18 @@ struct Mark {
     class: &'static str,
 }
 
+/// Whether these first bytes of a file are those of a map from [`Plan::to_svg`].
+///
+/// ```
+/// assert!(!tspd_env::is_map(b"<svg xmlns=\"http://www.w3.org/2000/svg\"><title>Our logo</title>"));
+/// ```
+pub fn is_map(start: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(start);
+    let mut lines = start.lines();
+    lines.next().is_some_and(|line| line.starts_with("<svg "))
+        && lines.next().is_some_and(|line| line.starts_with("<title>The tour takes "))
+}
+
 impl Plan<'_> {
     /// A map with north up. It fails if the file had only distances, and no points.
     pub fn to_svg(&self) -> Result<String> {
@@ -64,7 +76,7 @@ impl Plan<'_> {
             .iter()
             .filter_map(|op| Some([op.truck[0], op.drone?, op.truck[op.truck.len() - 1]]));
         let bar = 10f64.powf((extent / 4.0).log10().floor());
-        let unit = if self.instance.units() == Units::Plain { "" } else { " km" };
+        let unit = if self.instance.units() == Units::KilometresAndMinutes { " km" } else { "" };
         let map = Map {
             width: SIDE + 2.0 * MARGIN,
             foot: ((high[1] - low[1]) * scale + MARGIN).round(),

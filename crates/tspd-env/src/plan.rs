@@ -34,14 +34,14 @@ impl Plan<'_> {
 
     /// The object that `marl route --json` prints, but for its `seconds`.
     pub fn to_json(&self) -> Value {
-        let (instance, has_units) = (self.instance, self.instance.units() != Units::Plain);
+        let (instance, units) = (self.instance, self.instance.units());
         json!({
             "cost": self.solution.cost,
             "truck_only_cost": self.solution.truck_only_cost,
             "saving": self.saving(),
             "depot": instance.depot(),
-            "time_unit": has_units.then_some("min"),
-            "distance_unit": has_units.then_some("km"),
+            "time_unit": (units != Units::Plain).then_some("min"),
+            "distance_unit": (units == Units::KilometresAndMinutes).then_some("km"),
             "truck_legs": self.truck_legs().0,
             "operations": self.solution.tour.operations,
             "names": instance.stops().iter().map(|stop| &stop.name).collect::<Vec<_>>(),
@@ -67,6 +67,7 @@ impl Plan<'_> {
         let allowed = (0..=customers).filter(|&stop| instance.is_for_drone(stop)).count();
         let units = match (instance.units(), instance.space()) {
             (Units::Plain, _) => "Distances and times are in the file's own units.",
+            (Units::Minutes, _) => "Times are minutes.",
             (_, Space::Globe) => "Distances are great-circle kilometres, and times are minutes.",
             _ => "Distances are kilometres, and times are minutes.",
         };
@@ -88,7 +89,7 @@ impl Plan<'_> {
             _ if self.instance.has_truck_times() => {
                 ("matrix", "The truck's times come from the matrix.")
             }
-            (Space::Table(_), _) => ("matrix", "Both vehicles' distances come from the matrix."),
+            (Space::Table(_), _) => ("matrix", "The distances are the file's own."),
             (_, TruckMetric::Manhattan) => {
                 ("manhattan", "The truck's legs run along the axes, not along roads.")
             }
@@ -108,7 +109,9 @@ impl Plan<'_> {
         if !self.instance.has_truck_times() {
             parts.push(format!("truck speed {}", speed(rules.truck_speed)));
         }
-        parts.push(format!("drone speed {}", speed(rules.drone_speed)));
+        if self.instance.units() != Units::Minutes {
+            parts.push(format!("drone speed {}", speed(rules.drone_speed)));
+        }
         if rules.range.is_finite() {
             let unit = if has_kilometres { " km" } else { "" };
             parts.push(format!("range {}{unit}", short(rules.range)));
@@ -146,7 +149,7 @@ impl Plan<'_> {
         match self.instance.units() {
             Units::Plain if self.solution.cost < 100.0 => 3,
             Units::Plain => 2,
-            Units::KilometresAndMinutes => 1,
+            Units::KilometresAndMinutes | Units::Minutes => 1,
         }
     }
 

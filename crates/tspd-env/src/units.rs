@@ -13,6 +13,8 @@ pub enum Units {
     Plain,
     /// Kilometres and minutes, and so speeds in kilometres a minute.
     KilometresAndMinutes,
+    /// Minutes from a matrix of the truck's times, while distances have no known unit.
+    Minutes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,10 +111,14 @@ impl Amount {
             (Units::Plain, _) if unit.is_empty() => return Ok(*value),
             (_, None) if unit.is_empty() && *value == 0.0 => return Ok(0.0),
             (Units::KilometresAndMinutes, Some(size)) => return Ok(value * size),
-            (Units::Plain, _) => {
-                "but this file has no units; give a bare number, or the unit of x and y".to_owned()
+            (Units::Minutes, Some(size)) if dimension == Dimension::Time => return Ok(value * size),
+            (Units::Minutes, _) if dimension != Dimension::Time => {
+                "but these stops have times and no distances".to_owned()
             }
-            (_, None) => format!("but needs a unit: {}", dimension.choices()),
+            (Units::Plain, _) => {
+                "but this file has no units; give a bare number, or `--xy-unit`".to_owned()
+            }
+            _ => format!("but needs a unit: {}", dimension.choices()),
         };
         Err(Error::Instance(format!("the {name} is `{value}{unit}`, {problem}")))
     }

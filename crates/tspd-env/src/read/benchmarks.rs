@@ -2,7 +2,8 @@
 
 use marl_files::{TextError, quoted};
 
-use super::Contents;
+use super::Found;
+use super::names::tell_apart;
 use super::words::{Line, Result, lines, without_comments};
 use crate::{Instance, MOST_STOPS, Operation, Rules, Space, Stop, Tour, TruckMetric};
 
@@ -23,27 +24,27 @@ pub(super) fn is_benchmark(text: &str) -> bool {
         || (lines(text).next().is_some() && lines(text).take(2).all(is_numeric))
 }
 
-pub(super) fn parse(text: &str) -> Result<Contents> {
+pub(super) fn parse(text: &str) -> Result<Found> {
     let text = without_comments(text)?;
     let (restrictions, body): (Vec<_>, Vec<_>) =
         lines(&text).partition(|line| line.text.starts_with('#'));
     let single_numbers = body.iter().take_while(|line| line.words().count() == 1).count();
-    let mut contents = Contents::default();
+    let mut found = Found::default();
     let (mut stops, mut rules) = match (single_numbers, body.as_slice()) {
         (_, []) => return Err(TextError::new("this file has no stops")),
         (0, rows) if restrictions.is_empty() => {
             if let Some(row) = rows.get(MOST_INSTANCES) {
                 return Err(row.error(format!("there are over {MOST_INSTANCES} instances")));
             }
-            contents.instances = rows.iter().map(|&row| one_per_row(row)).collect::<Result<_>>()?;
-            return Ok(contents);
+            found.instances = rows.iter().map(|&row| one_per_row(row)).collect::<Result<_>>()?;
+            return Ok(found);
         }
         (1, [count, rows @ ..]) => {
             let mut stops = named_points(*count, rows)?;
-            contents.notes.push("This is Poikonen's format, which brings its own rules.".into());
+            found.notes.push("This is Poikonen's format, which brings its own rules.".into());
             if stops.len() > MOST_UNSCALED {
                 stops.iter_mut().for_each(|stop| stop.point = stop.point.map(|x| 100.0 * x));
-                contents.notes.push(format!(
+                found.notes.push(format!(
                     "With over {MOST_UNSCALED} stops, they multiply coordinates by 100."
                 ));
             }
@@ -75,10 +76,11 @@ pub(super) fn parse(text: &str) -> Result<Contents> {
     for line in restrictions {
         restrict(line, &mut stops, &mut rules)?;
     }
+    tell_apart(&mut stops, &[]);
     let instance =
         Instance::new(stops, Space::Plane).and_then(|instance| instance.with_rules(rules));
-    contents.instances.push(instance.map_err(TextError::new)?);
-    Ok(contents)
+    found.instances.push(instance.map_err(TextError::new)?);
+    Ok(found)
 }
 
 fn restrict(line: Line, stops: &mut [Stop], rules: &mut Rules) -> Result<()> {
@@ -86,7 +88,7 @@ fn restrict(line: Line, stops: &mut [Stop], rules: &mut Rules) -> Result<()> {
     match (words.next().unwrap_or_default().to_ascii_uppercase().as_str(), words.next()) {
         ("#MAXFLY", Some(limit)) if limit.eq_ignore_ascii_case("infinity") => {}
         ("#MAXFLY", limit) => match line.number(limit, "the flight limit")? {
-            limit @ 0.0.. => rules.flight_limit = limit,
+            limit @ 0.0.. => rules.flight_limit = rules.flight_limit.min(limit),
             _ => return Err(line.error("the flight limit is below 0")),
         },
         ("#NOVISIT", stop) => {

@@ -2,6 +2,7 @@
 
 mod benchmarks;
 mod matrix;
+mod names;
 mod options;
 mod stops;
 mod tsplib;
@@ -9,14 +10,18 @@ mod words;
 
 use std::path::Path;
 
-use marl_files::{TextError, read_text};
+use marl_files::{Sheet, TextError, read_text, read_text_as};
 
-use crate::{Instance, Result, Tour};
+use crate::{Instance, Result, Rules, Tour, Units};
+use matrix::Matrix;
 pub use options::Options;
 
 const MOST_MEGABYTES: u64 = 250;
 /// A matrix of this many stops takes 200 MB.
 const MOST_TABLED_STOPS: usize = 5000;
+/// In kilometres a minute, unless the planner says otherwise.
+const TRUCK_SPEED: f64 = 0.5;
+const DRONE_SPEED: f64 = 1.0;
 
 /// What a file holds.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,7 +32,8 @@ pub struct Contents {
     pub notes: Vec<String>,
 }
 
-/// Reads a CSV of stops, TSPLIB, the formats of Agatz or Poikonen, or an instance on each line.
+/// Reads a CSV of stops, a matrix, TSPLIB, the formats of Agatz or Poikonen, or an instance on each
+/// line.
 ///
 /// ```
 /// use tspd_env::{Options, read};
@@ -43,32 +49,61 @@ pub struct Contents {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn read(path: &Path, options: &Options) -> Result<Contents> {
-    let text = read_text(path, MOST_MEGABYTES)?;
-    let contents = if tsplib::is_tsplib(&text) {
-        tsplib::parse(&text)
-            .map(|instance| Contents { instances: vec![instance], notes: Vec::new() })
-    } else if benchmarks::is_benchmark(&text) {
-        benchmarks::parse(&text)
-    } else {
-        stops::parse(&text, options)
-    };
-    let Contents { instances, notes } = contents.map_err(|error| error.in_file(path))?;
+    let text = read_text_as(path, MOST_MEGABYTES, options.dialect.encoding)?;
+    let Found { instances, mut notes, is_placed } =
+        parse(&text, options).map_err(|error| error.in_file(path))?;
     let complete = |instance: Instance| {
-        if options.xy_unit.is_some() && instance.units() == crate::Units::Plain {
-            return Err(TextError::new("only a CSV of stops can be given a unit")
-                .in_file(path)
-                .into());
-        }
-        let instance = options.apply(instance)?;
-        let Some(path) = &options.truck_times else { return Ok(instance) };
-        let times = matrix::parse(
-            &read_text(path, MOST_MEGABYTES)?,
-            instance.stops(),
-            options.truck_times_unit.as_deref(),
-        );
-        instance.with_truck_times(times.map_err(|error| error.in_file(path))?)
+        let Some(path) = &options.truck_times else { return options.apply(instance) };
+        let text = read_text_as(path, MOST_MEGABYTES, options.dialect.encoding)?;
+        let is_placed = is_placed.clone().unwrap_or_else(|| vec![true; instance.stops().len()]);
+        let legs = Matrix::parse(&text, options.dialect)
+            .and_then(|matrix| matrix.times(&instance, &is_placed, options))
+            .map_err(|error| error.in_file(path))?;
+        notes.extend(legs.notes);
+        let units = match instance.units() {
+            Units::Plain => Units::Minutes,
+            units => units,
+        };
+        options.apply(instance.with_units(units).with_truck_times(legs.values)?)
     };
-    Ok(Contents { instances: instances.into_iter().map(complete).collect::<Result<_>>()?, notes })
+    let instances = instances.into_iter().map(complete).collect::<Result<_>>()?;
+    Ok(Contents { instances, notes })
+}
+
+/// What a reader found, before the options change it.
+#[derive(Default)]
+struct Found {
+    instances: Vec<Instance>,
+    notes: Vec<String>,
+    /// For a sheet of stops, whether each row became a stop.
+    is_placed: Option<Vec<bool>>,
+}
+
+fn parse(text: &str, options: &Options) -> words::Result<Found> {
+    let is_tsplib = tsplib::is_tsplib(text);
+    let is_benchmark = benchmarks::is_benchmark(text) && !matrix::is_square_of_numbers(text);
+    if is_tsplib || is_benchmark {
+        options.refuse_column_settings()?;
+        options.refuse_lone_times_unit()?;
+        return if is_tsplib { tsplib::parse(text) } else { benchmarks::parse(text) };
+    }
+    let sheet = Sheet::parse_as(text, options.dialect)?;
+    if options.truck_times.is_none()
+        && !stops::has_places(&sheet, options)?
+        && let Ok(matrix) = Matrix::parse(text, options.dialect)
+        && matrix.is_plausible()
+    {
+        options.refuse_column_settings()?;
+        return matrix.instance(options);
+    }
+    options.refuse_lone_times_unit()?;
+    stops::parse(&sheet, options)
+}
+
+/// Gives an instance whose distances are kilometres its units, and the usual speeds.
+fn in_kilometres(instance: Instance) -> Result<Instance> {
+    let rules = Rules { truck_speed: TRUCK_SPEED, drone_speed: DRONE_SPEED, ..Rules::default() };
+    instance.with_units(Units::KilometresAndMinutes).with_rules(rules)
 }
 
 /// A tour in a file.
@@ -79,6 +114,17 @@ pub struct SavedTour {
     pub tour: Tour,
     /// The names of the stops that it was made for, if the file has them.
     pub names: Option<Vec<String>>,
+}
+
+impl SavedTour {
+    /// Whether its names, if it has any, are those of this instance's stops in their order.
+    pub fn is_for(&self, instance: &Instance) -> bool {
+        let stops = instance.stops();
+        self.names.as_ref().is_none_or(|own| {
+            own.len() == stops.len()
+                && stops.iter().zip(own).all(|(stop, own)| names::stems_from(&stop.name, own))
+        })
+    }
 }
 
 /// Reads JSON objects that have a [`Tour`]'s `operations`, or one solution in the format of Agatz.

@@ -1,0 +1,42 @@
+//! The file that `--svg` names.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use tspd_env::{Instance, Plan};
+
+use super::Route;
+
+/// A file's first bytes tell whether it is a map.
+const TELLING_BYTES: u64 = 1024;
+
+/// Fails now if the map could not be written, so that no search is wasted.
+pub fn check(arguments: &Route, instance: &Instance) -> Result<()> {
+    let Some(path) = &arguments.svg else { return Ok(()) };
+    marl_files::check_output_apart(path, &arguments.inputs())?;
+    let is_svg = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg"));
+    ensure!(is_svg, "{}: the name must end in .svg", path.display());
+    ensure!(
+        arguments.force || !holds_something_else(path)?,
+        "{} exists, and is not a map from `marl route`; choose another name, or give `--force`",
+        path.display()
+    );
+    Ok(instance.check_points("a map")?)
+}
+
+pub fn write(arguments: &Route, plan: Plan) -> Result<()> {
+    let Some(path) = &arguments.svg else { return Ok(()) };
+    Ok(marl_files::write(path, plan.to_svg()?)?)
+}
+
+fn holds_something_else(path: &Path) -> Result<bool> {
+    let mut start = Vec::new();
+    if path.exists() {
+        File::open(path)
+            .and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start))
+            .map_err(marl_files::Error::io("read", path))?;
+    }
+    Ok(!start.is_empty() && !tspd_env::is_map(&start))
+}
