@@ -29,6 +29,8 @@ pub(super) struct Network<'a> {
     pub stride: Id,
     /// The launch and the landing together.
     pub handling: f32,
+    /// Whether there is a range or a flight limit at all.
+    is_limited: bool,
     longest_legs: f32,
     /// The longest time that the truck may take while the drone is out.
     longest_drive: f32,
@@ -57,6 +59,7 @@ impl<'a> Network<'a> {
             is_for_drone: stops.iter().map(|&stop| instance.is_for_drone(stop)).collect(),
             stride: count.next_power_of_two() as Id,
             handling: (rules.launch_time + rules.landing_time) as f32,
+            is_limited: rules.longest_legs().is_finite(),
             longest_legs: (rules.longest_legs() * LEEWAY) as f32,
             longest_drive: (rules.longest_drive() * LEEWAY) as f32,
             is_range_blurred: rules.round_down && rules.range.is_finite(),
@@ -128,10 +131,14 @@ impl<'a> Network<'a> {
     /// The time of an operation with a flight of two `legs`: infinite if it is too long.
     #[inline(always)]
     pub fn operation(&self, truck: f32, legs: f32) -> f32 {
-        let drone =
-            if legs <= self.longest_legs { legs + self.drone_stop_time } else { f32::INFINITY };
-        let truck = if truck <= self.longest_drive { truck } else { f32::INFINITY };
-        self.handling + if truck > drone { truck } else { drone }
+        let drone = legs + self.drone_stop_time;
+        let time = self.handling + if truck > drone { truck } else { drone };
+        if !self.is_limited {
+            return time;
+        }
+        // Without branches, which could not be predicted.
+        let is_allowed = (legs <= self.longest_legs) & (truck <= self.longest_drive);
+        std::hint::select_unpredictable(is_allowed, time, f32::INFINITY)
     }
 
     /// The checks of a flight that [`operation`](Self::operation) is too coarse for. `driven` is
