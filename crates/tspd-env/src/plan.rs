@@ -99,31 +99,17 @@ impl Plan<'_> {
         }
     }
 
-    fn rules(&self) -> String {
-        let rules = self.instance.rules();
-        let has_kilometres = self.instance.units() == Units::KilometresAndMinutes;
-        let speed = |speed: f64| {
-            if has_kilometres { format!("{} km/h", short(60.0 * speed)) } else { short(speed) }
-        };
+    /// A phrase for each rule that bears on the tour.
+    fn rules(&self) -> Vec<String> {
+        let (instance, rules) = (self.instance, self.instance.rules());
         let mut parts = Vec::new();
-        if !self.instance.has_truck_times() {
-            parts.push(format!("truck speed {}", speed(rules.truck_speed)));
+        if !instance.has_truck_times() {
+            parts.push(format!("truck speed {}", self.speed(rules.truck_speed)));
         }
-        if self.instance.units() != Units::Minutes {
-            parts.push(format!("drone speed {}", speed(rules.drone_speed)));
-        }
-        if rules.range.is_finite() {
-            let unit = if has_kilometres { " km" } else { "" };
-            parts.push(format!("range {}{unit}", short(rules.range)));
-        }
-        if rules.flight_limit.is_finite() {
-            let counted = match rules.flight_time {
-                FlightTime::Legs => "for the two legs",
-                FlightTime::Aloft => "from take-off to landing",
-            };
-            parts.push(format!("flight limit {} {counted}", self.time(rules.flight_limit)));
-        } else {
-            parts.push("no flight limit".to_owned());
+        if (0..instance.stops().len()).any(|stop| instance.is_for_drone(stop)) {
+            parts.push(format!("drone speed {}", self.speed(rules.drone_speed)));
+            parts.extend(rules.range.is_finite().then(|| self.range()));
+            parts.push(self.flight_limit());
         }
         let times = [
             ("launch", rules.launch_time),
@@ -137,7 +123,29 @@ impl Plan<'_> {
         parts.extend((!rules.loops).then(|| "no loops".to_owned()));
         parts.extend((!rules.revisits).then(|| "no revisits".to_owned()));
         parts.extend(rules.round_down.then(|| "legs rounded down".to_owned()));
-        parts.join(", ")
+        parts
+    }
+
+    fn range(&self) -> String {
+        let unit = if self.instance.units() == Units::Plain { "" } else { " km" };
+        format!("range {}{unit}", short(self.instance.rules().range))
+    }
+
+    fn flight_limit(&self) -> String {
+        let rules = self.instance.rules();
+        let counted = match rules.flight_time {
+            _ if rules.flight_limit.is_infinite() => return "no flight limit".to_owned(),
+            FlightTime::Legs => "for the two legs",
+            FlightTime::Aloft => "from take-off to landing",
+        };
+        format!("flight limit {} {counted}", self.time(rules.flight_limit))
+    }
+
+    fn speed(&self, speed: f64) -> String {
+        match self.instance.units() {
+            Units::KilometresAndMinutes => format!("{} km/h", short(60.0 * speed)),
+            Units::Plain | Units::Minutes => short(speed),
+        }
     }
 
     fn time(&self, time: f64) -> String {
@@ -191,7 +199,11 @@ impl Plan<'_> {
 impl fmt::Display for Plan<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.conditions().iter().try_for_each(|sentence| writeln!(f, "{sentence}"))?;
-        writeln!(f, "Rules: {}.\n", self.rules())?;
+        let rules = self.rules();
+        if !rules.is_empty() {
+            writeln!(f, "Rules: {}.", rules.join(", "))?;
+        }
+        writeln!(f)?;
         let digits = self.digits();
         let width = format!("{:.digits$}", self.solution.cost).len().max(4);
         writeln!(f, "{:>width$}  Event", "Time")?;
