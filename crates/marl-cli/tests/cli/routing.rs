@@ -83,7 +83,7 @@ fn each_flag_that_a_refusal_names_gets_the_file_read() {
 fn a_flight_limit_counts_the_wait_for_the_truck_with_every_method() {
     let shell = Shell::new();
     shell.write("stops.csv", STOPS);
-    // The flight's legs take 4, but the truck is back on the road only after 4 + 3.
+    // A flight's legs take 4. On the way out, the truck is ready for it only after 4 + 3.
     for method in ["--iterations 2k", "--policy pretrained --samples 1e2"] {
         let line = format!("route stops.csv --no-loops --stop-time 3 {method} --flight-limit");
         assert_eq!(shell.json(&format!("{line} 3.9"))[0]["saving"], 0.0);

@@ -8,6 +8,12 @@ use crate::rules::LARGEST;
 
 pub(super) type Result<T> = std::result::Result<T, TextError>;
 
+/// Whether a cell holds what programs and people write where they have no number.
+pub(super) fn is_nothing(cell: &str) -> bool {
+    const WORDS: &[&str] = &["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "not found"];
+    WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
 /// A line that is not blank.
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a> {

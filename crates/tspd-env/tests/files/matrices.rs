@@ -56,6 +56,7 @@ fn half_a_matrix_is_mirrored_and_no_other_leg_is_free() {
         "minutes,Depot,Bakery,School\nDepot,0,5,8\nBakery,0,0,4\nSchool,0,0,0",
         "minutes,Depot,Bakery,School\nDepot,,,\nBakery,5,,\nSchool,8,4,",
         "minutes,School,Depot,Bakery\nSchool,-,8,4\nDepot,-,-,5\nBakery,-,-,-",
+        "minutes,Depot,Bakery,School\nDepot,NA,NA,NA\nBakery,5,NA,NA\nSchool,8,4,NA",
         "from,to,minutes\nDepot,Bakery,5\nSchool,Depot,8\nBakery,School,4",
     ] {
         let Contents { instances, notes } = read_all(TOWN, Some(half), truck_only()).unwrap();
@@ -83,6 +84,8 @@ fn a_matrix_without_names_follows_the_stops_order() {
             read_with(&format!("{TOWN}Farm,47.6,-122.3"), Some(matrix), minutes.clone()).is_err()
         );
     }
+    let titled = format!("Times,,\n{}", UNNAMED[4]);
+    assert_says(read_with(TOWN, Some(&titled), minutes.clone()), "4 rows and 3 columns");
     // Ids that match the labels come before the order, and are not given up for one that is missing.
     let with_ids = |ids: [&str; 3]| {
         let text =
@@ -111,6 +114,10 @@ fn the_truck_needs_only_a_matrix() {
     // 6 + 8 + 3 one way round, and two stops.
     assert_eq!(best_cost(&alone), 19.0);
     assert!(alone.check_points("a map").is_err());
+    assert_says(
+        read_with(&format!("{named}\nd,1,1,1"), None, truck_only()),
+        "4 rows and 3 columns",
+    );
     // At 30 km/h, a kilometre takes two minutes.
     let distances = read_with(&named.replace("minutes", "km"), None, truck_only()).unwrap();
     assert_eq!(best_cost(&distances), 34.0);

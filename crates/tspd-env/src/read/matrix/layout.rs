@@ -49,7 +49,9 @@ impl<'a> Matrix<'a> {
         };
         if shape == Shape::Bare {
             let sheet = Sheet::parse_as(text, Dialect { has_header: false, ..dialect })?;
-            return Ok(Self { sheet, shape });
+            let matrix = Self { sheet, shape };
+            // A title above the numbers would be taken for their first row.
+            return matrix.check_square().map(|()| matrix);
         }
         if shape == Shape::Square && key(&sheet.header()[0]).starts_with("tofrom") {
             return Err(sheet.header_error(
@@ -65,9 +67,25 @@ impl<'a> Matrix<'a> {
             let first = first.to_lowercase();
             self.top_labels().iter().any(|label| label.to_lowercase() == first)
         };
-        self.shape != Shape::Square
+        let corner = &self.sheet.header()[0];
+        let is_labelled = names_a_time(corner)
             || first_position(&self.top_labels()).is_some()
-            || first_cell(&self.sheet).is_some_and(|first| is_label(&first))
+            || first_cell(&self.sheet).is_some_and(|first| is_label(&first));
+        self.shape != Shape::Square || (is_labelled && any_number(corner).is_none())
+    }
+
+    /// Fails if a square's rows and columns differ in number.
+    pub(super) fn check_square(&self) -> Result<()> {
+        if matches!(self.shape, Shape::List { .. }) {
+            return Ok(());
+        }
+        match [count_rows(&self.sheet)?, self.top_labels().len()] {
+            [rows, columns] if rows == columns => Ok(()),
+            [rows, columns] => Err(TextError::new(format!(
+                "a matrix has a row and a column for each stop, but this has {rows} rows and \
+                 {columns} columns; remove any titles and remarks"
+            ))),
+        }
     }
 
     /// Whether its labels may be names.
@@ -171,11 +189,7 @@ fn square_shape(sheet: &Sheet) -> Result<Shape> {
     if corner.is_empty() || !(is_corner_a_number || starts_with_zero) {
         return Ok(Shape::Square);
     }
-    let mut rows = 0;
-    sheet.for_each_row(|_| {
-        rows += 1;
-        Ok::<_, TextError>(())
-    })?;
+    let rows = count_rows(sheet)?;
     Ok(if is_corner_a_number && rows + 1 == width {
         Shape::Bare
     } else if starts_with_zero && rows == width && !names_a_time(corner) {
@@ -183,6 +197,15 @@ fn square_shape(sheet: &Sheet) -> Result<Shape> {
     } else {
         Shape::Square
     })
+}
+
+fn count_rows(sheet: &Sheet) -> Result<usize> {
+    let mut rows = 0;
+    let counted = sheet.for_each_row(|_| {
+        rows += 1;
+        Ok(())
+    });
+    counted.map(|()| rows)
 }
 
 fn names_a_time(heading: &str) -> bool {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use marl_files::{Row, TextError, quoted};
 
 use super::names::has_key;
-use super::words::Result;
+use super::words::{Result, is_nothing};
 use super::{Found, Options};
 use crate::rules::LARGEST;
 use crate::units::Dimension;
@@ -74,6 +74,7 @@ impl Matrix<'_> {
             Some(_) => None,
             None => self.minutes_in_unit(options)?,
         };
+        self.check_square()?;
         let labels = self.labels()?;
         let stops: Vec<_> = labels.iter().map(|label| Stop::new(label, [0.0; 2])).collect();
         let size = minutes.or(kilometres).unwrap_or(1.0);
@@ -181,13 +182,12 @@ impl Matrix<'_> {
             if from == to {
                 return Ok(());
             }
-            if matches!(row.cell(column), "" | "-") {
-                first_blank.get_or_insert_with(|| {
-                    row.error(column, "this cell is blank, and needs a number")
-                });
+            let Some(value) = measure(row, column, size)? else {
+                if first_blank.is_none() {
+                    first_blank = row.number(column).err();
+                }
                 return Ok(());
-            }
-            let value = measure(row, column, size)?;
+            };
             let is_first = std::mem::replace(&mut values[from * count + to], value).is_nan();
             is_first.then_some(()).ok_or_else(|| row.error(column, "this leg has a time already"))
         })?;
@@ -208,9 +208,14 @@ impl Matrix<'_> {
     }
 }
 
-fn measure(row: Row, column: usize, size: f64) -> Result<f64> {
-    let value = row.number(column)? * size;
-    (0.0..=LARGEST).contains(&value).then_some(value).ok_or_else(|| {
+/// A cell's number times `size`, or `None` for a blank.
+fn measure(row: Row, column: usize, size: f64) -> Result<Option<f64>> {
+    let value = match row.try_number(column)? {
+        Some(number) => number * size,
+        None if is_nothing(row.cell(column)) => return Ok(None),
+        None => row.number(column)?,
+    };
+    (0.0..=LARGEST).contains(&value).then_some(Some(value)).ok_or_else(|| {
         let cell = quoted(row.cell(column));
         row.error(column, format!("{cell} is not a time from 0 to {LARGEST:e}"))
     })

@@ -4,7 +4,7 @@ use marl_files::{Row, TextError, quoted};
 
 use super::columns::Headings;
 use crate::read::Options;
-use crate::read::words::Result;
+use crate::read::words::{Result, is_nothing};
 use crate::units::Dimension;
 use crate::{Point, Space};
 
@@ -15,9 +15,6 @@ const X: &[&str] = &["x", "xkm", "xm", "xmi", "xcoord", "xcoordinate", "easting"
 const Y: &[&str] = &["y", "ykm", "ym", "ymi", "ycoord", "ycoordinate", "northing", "pointy"];
 /// These hold both degrees, as does a heading that joins a latitude's and a longitude's.
 const PAIR: &[&str] = &["coordinates", "coords", "gps", "gpscoordinates", "wkt", "geometry"];
-
-/// What programs and people write for a failed address lookup.
-const NOTHING: &[&str] = &["", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "not found"];
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Place {
@@ -199,10 +196,6 @@ fn ends_in(headings: &Headings, column: usize, words: &[&str]) -> bool {
 /// Whether `key` is one of the `first` words and then one of the `second`.
 fn joins(key: &str, first: &[&str], second: &[&str]) -> bool {
     first.iter().filter_map(|word| key.strip_prefix(word)).any(|rest| second.contains(&rest))
-}
-
-fn is_nothing(cell: &str) -> bool {
-    NOTHING.iter().any(|word| word.eq_ignore_ascii_case(cell))
 }
 
 fn coordinate(row: Row, column: usize) -> Result<Option<f64>> {
