@@ -177,7 +177,7 @@ fn bad_input_is_named_and_leaves_nothing_behind() {
 #[test]
 fn a_shipped_policy_that_cannot_play_is_left_out_unless_asked_for() {
     let (shell, line) = (Shell::new(), "eval grid --set game.neighbours=8 --episodes 3");
-    assert_eq!(shell.json(line).last().unwrap()["policy"], "wait-aware");
+    assert_eq!(shell.json(line).last().unwrap()["policy"], "cost-aware");
     assert_refused(&mut shell.command(&format!("{line} --policy pretrained")), "one of 5 actions");
 }
 
