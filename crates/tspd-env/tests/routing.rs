@@ -176,8 +176,9 @@ fn the_truck_alone_is_solved_nearly_as_well_as_with_the_whole_budget() {
     let plane = scattered(1000, &mut rng);
     let road = |leg: usize| plane.truck_time(leg / 1000, leg % 1000) * rng.random_range(1.0..1.3);
     let roads = plane.clone().with_truck_times((0..1_000_000).map(road).collect::<Vec<_>>());
-    for instance in [plane, roads.unwrap()] {
-        let search = Search::iterations(300_000);
+    let cases = [(plane.clone(), 10_000), (plane, 300_000), (roads.unwrap(), 300_000)];
+    for (instance, iterations) in cases {
+        let search = Search::iterations(iterations);
         let beside_the_drone = search.solve(&instance).unwrap().truck_only_cost;
         let alone = search.solve(&instance.without_drone()).unwrap().cost;
         assert!(beside_the_drone < 1.01 * alone, "{beside_the_drone} against {alone}");

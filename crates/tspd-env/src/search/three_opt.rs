@@ -61,7 +61,14 @@ impl<'a> ThreeOpt<'a> {
 
     /// Kicks the tour and repairs it until the `span` ends. Under a time limit, each thread does so
     /// on its own.
-    pub fn improve(self, budget: &Budget, span: Span, rng: &mut Rng) -> Self {
+    ///
+    /// The first kicks gain the most and cost little. So under an iteration limit it goes beyond its
+    /// span to make one for each stop, as far as the whole limit would allow.
+    pub fn improve(self, budget: &Budget, mut span: Span, rng: &mut Rng) -> Self {
+        if let Limit::Iterations(limit) = budget.limit {
+            let needed = ATTEMPTS_PER_KICK as f64 * self.network.len() as f64 / limit as f64;
+            span.end = span.end.max(needed.min(1.0));
+        }
         let chains = match budget.limit {
             Limit::Iterations(_) => 1,
             Limit::Seconds(_) => rayon::current_num_threads(),
