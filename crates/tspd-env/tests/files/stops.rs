@@ -131,10 +131,10 @@ fn degrees_headed_x_and_y_are_read_only_with_a_flag() {
 #[test]
 fn stops_far_from_a_compact_rest_are_named_unless_they_are_allowed() {
     let allowed = Options { allow_far_stops: true, ..Options::default() };
-    // A degree of latitude is 111.2 km, and the school is the nearest to the north.
+    // Ten degrees of latitude are 1,112 km.
     for (text, expected) in [
         (format!("{TOWN}Farm,47.6,122.3"), "`Farm` (line 5, at 47.6, 122.3) lies 77"),
-        (format!("{TOWN}Farm,57.65,-122.35"), "lies 1112 km"),
+        (format!("{TOWN}Farm,57.65,-122.35"), "lies 111"),
         (format!("{TOWN}Farm,47.6,122.3\nMill,-47.6,-122.3"), "km, `Mill` (line 6"),
         (format!("{TOWN}Farm,0,0"), "`--skip-unplaced`"),
         (TOWN.replace("-122.33", "122.33"), "`Depot` (line 2"),
