@@ -47,8 +47,8 @@ impl<'a> Entries<'a> {
             let is_worded = line.text.starts_with(char::is_alphabetic);
             let (key, value) = if is_worded { keyword(line) } else { Default::default() };
             let is_section = key.ends_with("_SECTION");
-            let is_data = !is_section && !(is_worded && line.text.contains(':'));
-            if is_data
+            let is_keyword = is_section || (is_worded && line.text.contains(':'));
+            if !is_keyword
                 && latest.ends_with("_SECTION")
                 && let Some(section) = entries.get_mut(&latest)
             {
