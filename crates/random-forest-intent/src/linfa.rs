@@ -9,8 +9,8 @@ use crate::{Column, Dataset, Error, Forest, Predictions, Result, Settings, Table
 
 /// A forest on a matrix, with labels of any of linfa's types. [`Settings`] fits it.
 ///
-/// NaN is a missing value. linfa's `predict` cannot fail, and so panics on a matrix with other columns
-/// or an infinite number; [`probabilities`](Self::probabilities) returns an error instead.
+/// NaN is a missing value. linfa's `predict` cannot fail, and so panics on a matrix with other columns;
+/// [`probabilities`](Self::probabilities) returns an error instead.
 ///
 /// ```
 /// use linfa::prelude::*;

@@ -16,7 +16,7 @@ pub struct Settings {
     /// How labels and blanks are split. Default in two.
     #[serde(default = "Rules::of_version_1")]
     pub rules: Rules,
-    /// Attributes drawn at each node; more are drawn until one gains. Of M, the default is floor(√M),
+    /// Attributes tried at each node; more are drawn until one gains. Of M, the default is floor(√M),
     /// or by WEKA's rules floor(log2 M) + 1.
     pub attributes: Option<usize>,
     /// Default Gini's impurity.

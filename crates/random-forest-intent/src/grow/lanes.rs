@@ -34,8 +34,10 @@ pub(super) struct Lanes {
     histogram: Vec<PerLane<f32>>,
     bin_count: usize,
     classes: usize,
-    /// Whether several ranks share a bin.
-    is_coarse: PerLane<bool>,
+    /// The ranks from a lane's lowest to its highest.
+    spans: PerLane<u16>,
+    /// Whether the node is so large that ranks may share a bin.
+    is_coarse: bool,
     has_blanks: PerLane<bool>,
     /// 1 where the left side gathers the bins so far, and 0 where it is a single label's.
     carries_over: PerLane<f32>,
@@ -105,12 +107,7 @@ impl Lanes {
         (self.bin_count, self.classes) = (bins, classes);
         self.histogram.clear();
         self.histogram.resize((bins + 1) * classes, [0.0; LANES]);
-        for (sample, bins) in samples.iter().zip(&self.bins) {
-            let of_class = &mut self.histogram[tally.place(sample)..];
-            for (lane, &bin) in bins.as_array().iter().enumerate().take(lanes) {
-                of_class[usize::from(bin) * classes][lane] += sample.weight;
-            }
-        }
+        self.count(simd, node, lanes, bins + usize::from(has_blanks));
 
         self.carries_over = from_fn(|lane| f32::from(is_nominal.get(lane) != Some(&true)));
         // The last bin can stand against the blanks, or against the other labels.
@@ -142,6 +139,35 @@ impl Lanes {
         best.impurities
     }
 
+    /// Adds each sample's weight to the histogram, in which only the first `used` bins get any.
+    #[inline(always)]
+    fn count<S: Simd>(&mut self, simd: S, node: &Node, lanes: usize, used: usize) {
+        let (samples, classes) = (node.samples.iter().zip(&self.bins), self.classes);
+        if 2 * used > lanes {
+            for (sample, bins) in samples {
+                let of_class = &mut self.histogram[node.tally.place(sample)..];
+                for (lane, &bin) in bins.as_array().iter().enumerate().take(lanes) {
+                    of_class[usize::from(bin) * classes][lane] += sample.weight;
+                }
+            }
+            return;
+        }
+        // With so few bins, it is quicker to visit every one, for all lanes at once.
+        for (sample, bins) in samples {
+            let of_class = &mut self.histogram[node.tally.place(sample)..];
+            let mut bins = bins.to_array().map(f32::from);
+            let [zero, weight] = [0.0, sample.weight].map(|number| simd.splat_f32s(number));
+            for bin in 0..used {
+                for vector in 0..LANES / S::F32_LANES {
+                    let is_here =
+                        simd.equal_f32s(*part::<S>(&mut bins, vector), simd.splat_f32s(bin as f32));
+                    let cell = part::<S>(&mut of_class[bin * classes], vector);
+                    *cell = simd.add_f32s(*cell, simd.select_f32s(is_here, weight, zero));
+                }
+            }
+        }
+    }
+
     /// Copies out the ranks in `lane`. Returns the highest left of its best split, and the blanks' side.
     #[inline(always)]
     pub fn choose(&self, lane: usize, rows: usize, chosen: &mut Vec<Rank>) -> (Rank, Blanks) {
@@ -161,11 +187,19 @@ impl Lanes {
         self.bin_count
     }
 
+    /// About how many splits were tried in a lane, up to 255.
+    #[inline(always)]
+    pub fn splits(&self, lane: usize) -> u8 {
+        let bins = self.bin_count.min(self.spans[lane].into());
+        bins.saturating_sub(1).min(u8::MAX.into()) as u8
+    }
+
     /// The bins on both sides of a lane's best threshold, if they may hide others.
     #[inline(always)]
     pub fn bins_beside_best(&self, lane: usize) -> Option<Range<usize>> {
         let best = self.best_bins[lane] as usize;
-        self.is_coarse[lane].then(|| best..self.bin_count.min(best + 2))
+        let shares_bins = self.is_coarse && usize::from(self.spans[lane]) > self.bin_count;
+        shares_bins.then(|| best..self.bin_count.min(best + 2))
     }
 
     /// The weight in these bins of the class at `place`.
@@ -194,7 +228,8 @@ impl Lanes {
         let widest = usize::from(spans.into_iter().fold(0, u16::max));
 
         let bins = widest.min(if rows <= SMALL_NODE { rows } else { most_bins });
-        self.is_coarse = spans.map(|span| rows > SMALL_NODE && usize::from(span) > bins);
+        self.spans = spans;
+        self.is_coarse = rows > SMALL_NODE;
         self.has_blanks = top.to_array().map(|top| top == MISSING);
         let targets = self.bins.iter_mut().zip(all_ranks);
         if bins == widest {

@@ -77,12 +77,13 @@ impl Subsets {
         Self { places: vec![0; labels + 1], marks: vec![false; labels + 1], ..Self::default() }
     }
 
-    /// The gain of the best subset of `column`'s labels, less its price: 0 if none is worth it.
+    /// The gain of the best subset of `column`'s labels, less its price. If none is worth that, it is
+    /// minus infinity.
     #[inline(always)]
     pub fn search(&mut self, node: &Node, column: usize, rng: &mut Rng) -> f32 {
         self.pick_teams(node.tally.classes.len(), rng);
         let whole = self.count(node, column);
-        let Some(kept_share) = self.choose(whole) else { return 0.0 };
+        let Some(kept_share) = self.choose(whole) else { return f32::NEG_INFINITY };
         kept_share * (node.tally.impurity(node.criterion) - self.impurity_after(node))
     }
 
