@@ -1,4 +1,4 @@
-//! Reading a whole file, up to a limit.
+//! Reading a file's bytes, up to a limit.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,6 +9,17 @@ use crate::{Error, TextError};
 /// Reads a file of at most `megabytes`.
 pub fn read_bytes(path: &Path, megabytes: u64) -> Result<Vec<u8>, Error> {
     read_starting_with(path, b"", megabytes)
+}
+
+/// The first `count` bytes of a file, to tell its kind. One that does not exist has none.
+pub fn read_start(path: &Path, count: usize) -> Result<Vec<u8>, Error> {
+    let mut start = Vec::new();
+    match File::open(path).and_then(|file| file.take(count as u64).read_to_end(&mut start)) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(Error::io("read", path)(error))
+        }
+        _ => Ok(start),
+    }
 }
 
 /// Of a file that starts in another way, only the start is read.

@@ -11,7 +11,7 @@ mod sheet;
 mod text;
 
 pub use atomic::{check_output, check_output_apart, is_unfinished, write, write_with};
-pub use bytes::read_bytes;
+pub use bytes::{read_bytes, read_start};
 pub use dialect::{Decimal, Dialect, Encoding, Separator};
 pub use error::{DecodeError, Error};
 pub use format::Format;

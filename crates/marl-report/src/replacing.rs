@@ -1,7 +1,5 @@
 //! Telling this crate's files from a user's own, before one is replaced.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use crate::Error;
@@ -13,7 +11,7 @@ const MARKS: [&[u8]; 4] = [
     crate::gif::COMMENT,
     b"policy,seed,scenario,episodes,metric,value,low,high,error",
 ];
-const BYTES_SEARCHED: u64 = 16_384;
+const BYTES_SEARCHED: usize = 16_384;
 
 /// Whether writing to `path` would lose nothing of a user's own: there is no file, or an empty one,
 /// or a page, a replay or a sweep's CSV that this crate wrote.
@@ -31,10 +29,7 @@ pub fn is_replaceable(path: &Path) -> Result<bool, Error> {
     if !path.is_file() {
         return Ok(!path.exists());
     }
-    let mut start = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(BYTES_SEARCHED).read_to_end(&mut start))
-        .map_err(marl_files::Error::io("read", path))?;
+    let start = marl_files::read_start(path, BYTES_SEARCHED)?;
     let has = |mark: &&[u8]| start.windows(mark.len()).any(|window| window == *mark);
     Ok(start.is_empty() || MARKS.iter().any(has))
 }

@@ -1,11 +1,9 @@
 //! What `marl forest` may write over. These checks come before the work, so that none is wasted.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use marl_files::{Error, check_output_apart};
+use marl_files::{check_output_apart, read_start};
 use marl_report::Report;
 
 /// A forest's file starts with this in every version, even if the rest is damaged.
@@ -15,13 +13,10 @@ const FOREST_START: &[u8] = b"marl forest ";
 /// file, such as `mktemp` makes, holds nothing to lose.
 pub fn check_model(out: &Path, inputs: &[&Path], force: bool) -> Result<()> {
     check_output_apart(out, inputs)?;
-    if force || !out.exists() {
+    if force {
         return Ok(());
     }
-    let mut start = Vec::new();
-    File::open(out)
-        .and_then(|file| file.take(FOREST_START.len() as u64).read_to_end(&mut start))
-        .map_err(Error::io("read", out))?;
+    let start = read_start(out, FOREST_START.len())?;
     ensure!(
         start.is_empty() || start == FOREST_START,
         "{} exists, and is not a forest; choose another `--out`, or replace it with `--force`",

@@ -1,7 +1,5 @@
 //! The file that `--svg` names.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -10,7 +8,7 @@ use tspd_env::{Instance, Plan};
 use super::Route;
 
 /// A file's first bytes tell whether it is a map.
-const TELLING_BYTES: u64 = 1024;
+const TELLING_BYTES: usize = 1024;
 
 /// Fails now if the map could not be written, so that no search is wasted.
 pub fn check(arguments: &Route, instance: &Instance) -> Result<()> {
@@ -32,11 +30,6 @@ pub fn write(arguments: &Route, plan: Plan) -> Result<()> {
 }
 
 fn holds_something_else(path: &Path) -> Result<bool> {
-    let mut start = Vec::new();
-    if path.exists() {
-        File::open(path)
-            .and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start))
-            .map_err(marl_files::Error::io("read", path))?;
-    }
+    let start = marl_files::read_start(path, TELLING_BYTES)?;
     Ok(!start.is_empty() && !tspd_env::is_map(&start))
 }
