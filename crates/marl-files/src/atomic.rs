@@ -28,11 +28,13 @@ pub fn write_with(
 ) -> Result<(), Error> {
     let attempt = || {
         let path = &behind_links(path)?;
-        let draft = draft_for(path)?;
+        let mut draft = draft_for(path)?;
         let mut writer = BufWriter::new(draft.as_file());
         produce(&mut writer)?;
         writer.into_inner()?.sync_all()?;
-        draft.persist(path)?;
+        // Unlike `persist`, this also replaces a file that a reader holds open on Windows.
+        fs::rename(draft.path(), path)?;
+        draft.disable_cleanup(true);
         // Makes the rename last through a power cut. Windows cannot open a folder, nor needs to.
         File::open(folder_of(path)).and_then(|folder| folder.sync_all()).ok();
         Ok(())
