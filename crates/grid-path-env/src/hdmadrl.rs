@@ -45,6 +45,7 @@ impl<const APART: bool, const ATTENDS: bool> Encoder for TwoPaths<APART, ATTENDS
         (true, false) => "hdmadrl-no-attention",
         (false, _) => "hdmadrl-one-path",
     };
+    const MAY_ATTEND: bool = ATTENDS;
 
     fn new(
         space: &ObservationSpace,

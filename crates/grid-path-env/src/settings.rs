@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use marl_core::evaluation::Label;
-use marl_core::settings::{Section, list, within};
+use marl_core::settings::{Section, Unused, list, within};
 use marl_core::{Contender, Error, Result, Scenario, Task};
 use serde::{Deserialize, Serialize};
 
@@ -235,6 +235,16 @@ impl Task for GridPath {
 
     fn suits(&self, policy: &str) -> bool {
         policy != "pretrained" || (self.view, self.neighbours) == (View::Centred, Neighbours::Four)
+    }
+
+    fn unused_settings(&self, _is_duel: bool) -> Unused {
+        let of_random_grids = [
+            "game.size",
+            "game.blocked_share",
+            "game.training.size_factors",
+            "game.training.blocked_factors",
+        ];
+        Unused::default().when(!self.map.is_empty(), &of_random_grids, "a map is played")
     }
 
     fn notes(&self) -> Vec<String> {

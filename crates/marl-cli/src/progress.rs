@@ -48,6 +48,7 @@ pub fn train<L: Learner>(run: &mut Run<L>) -> Result<()> {
     let (folder, first_step, meter) =
         (run.path().display().to_string(), run.steps(), Meter::start()?);
     note(format_args!("Training {} on {} in {folder}", L::NAME, L::Task::NAME));
+    run.settings().game.notes().into_iter().for_each(note);
     let ending = run.train_with(|progress| meter.update(progress.fraction, || describe(&progress)));
     let seconds = meter.finish();
     if ending? == Ending::Interrupted {

@@ -41,6 +41,7 @@ pub fn sweep<T: Task>(entry: &Entry<T>, sweep: &Sweep, arguments: &arguments::Sw
             folder.display()
         ));
     }
+    sweep.notes(&entry.algorithms, &folder)?.into_iter().for_each(note);
 
     let results = match arguments.launcher {
         Launcher::Local => {

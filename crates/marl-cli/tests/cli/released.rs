@@ -16,7 +16,6 @@ use marl_core::{a3c::A3c, ddpg::Ddpg, dqn::Dqn};
 use schednet_comm::learn::{Agent, Coma, Dial, DialK, Idqn, SchedNet};
 use schednet_comm::{Navigation, PredatorPrey};
 use serde_json::{Value, json};
-use tspd_env::Tspd;
 use tspd_env::learn::{AttentionTrainer, LstmTrainer};
 
 use crate::fixtures::{assert_alike, shell_with};
@@ -145,7 +144,7 @@ fn an_agent_bids_and_acts_as_it_did() {
     let step = |step: u8| {
         let observation = [0.1 * f32::from(step), 0.7];
         let bid = agent.bid(&observation).unwrap();
-        let action = agent.act(&observation, &[0.3], step % 2 == 0, None, rng).unwrap();
+        let action = agent.act(&observation, &[0.3], step.is_multiple_of(2), None, rng).unwrap();
         json!({ "weight": bid.weight, "message": bid.message, "action": action })
     };
     let played: Value = (0..10).map(step).collect();

@@ -72,6 +72,15 @@ impl Sweep {
         Ok(jobs.map(|job| job.name.clone()).collect())
     }
 
+    /// The [notes](Task::notes) on the game that the variants share.
+    pub fn notes<T: Task>(
+        &self,
+        algorithms: &[Algorithm<T>],
+        folder: &Path,
+    ) -> Result<Vec<String>> {
+        Ok(Plan::new(self, algorithms, folder)?.game.notes())
+    }
+
     /// Trains and evaluates the runs with these names, while other processes may work on others.
     /// It fails if any of them does.
     pub fn run_only<T: Task>(

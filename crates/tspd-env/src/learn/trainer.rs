@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use burn::prelude::*;
 use marl_core::run::Learner;
-use marl_core::settings::Section;
-use marl_core::weights::{Lesson, RunningMean, Trained, TrainedState, annealed};
+use marl_core::settings::{Section, Unused};
+use marl_core::weights::{Lesson, RunningMean, Trained, TrainedState, annealed, check_memory};
 use marl_core::{Result, Rng};
 use marl_kernels::clip_gradients;
 use rand::{RngExt, SeedableRng};
@@ -146,6 +146,11 @@ impl<const LSTM: bool> Learner for Trainer<LSTM> {
         settings.check()?;
         let mut rng = marl_core::learner_rng(seed);
         let network = Network::new(&settings.network, LSTM, &mut rng, &device.clone().inner());
+        // Each part of a batch holds a whole gradient until all are summed.
+        let TrainerSettings { imitation, reinforce, .. } = settings;
+        let plays = imitation.batch.max(reinforce.batch * reinforce.samples.div_ceil(2));
+        let parts = (plays * task.nodes).div_ceil(STOPS_PER_PART);
+        check_memory("the gradients of this batch", &[parts, network.num_params()])?;
         let progress = Progress { rng, steps: 0, updates: 0, lessons: BTreeMap::new() };
         Ok(Self {
             task: task.clone(),
@@ -154,6 +159,18 @@ impl<const LSTM: bool> Learner for Trainer<LSTM> {
             progress,
             losses: Default::default(),
         })
+    }
+
+    fn unused_settings(_task: &Tspd, settings: &TrainerSettings) -> Unused {
+        let of_imitation = [
+            "learner.imitation.batch",
+            "learner.imitation.learning_rate",
+            "learner.imitation.attempts_per_stop",
+            "learner.imitation.reuse",
+            "learner.imitation.kept",
+        ];
+        let reason = "`learner.imitation.steps` is 0";
+        Unused::default().when(settings.imitation.steps == 0, &of_imitation, reason)
     }
 
     fn advance(&mut self) -> Result<u64> {
