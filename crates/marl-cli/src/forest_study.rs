@@ -31,9 +31,12 @@ pub fn forest_study(
         Folds::Stratified(count) => format!("{count}-fold cross-validation"),
     };
     let (rows, class, seeds) = (data.rows(), data.class_name(), &study.seeds);
+    let commonest =
+        100.0 * data.class_counts().into_iter().fold(0, usize::max) as f64 / rows as f64;
     let method = format!(
-        "{rows} rows, predicting {class} by {folds}, under the seeds {seeds:?}. Discrepancy is the \
-         share of predictions that differ from their row's commonest one across the seeds."
+        "{rows} rows, predicting {class} by {folds}, under the seeds {seeds:?}. The commonest class \
+         has {commonest:.1}% of the rows. Discrepancy is the share \
+         of predictions that differ from their row's commonest one across the seeds."
     );
     let settings = random_forest_intent::Settings { seed: seeds[0], ..study.settings.clone() };
     let tree = Forest::grow_part(data, &settings, 0..1)?.tree(0, Some(DEEPEST_DRAWN))?;

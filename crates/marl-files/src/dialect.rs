@@ -94,7 +94,7 @@ impl fmt::Display for Separator {
 
 /// The mark between a number's whole part and its fraction. The other one may group thousands.
 /// It is parsed from its name, or from the mark itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Decimal {
     /// As in `1,234.5`.
     Point,

@@ -2,6 +2,7 @@
 
 use marl_files::quoted;
 
+use crate::files::Spelling;
 use crate::names::Names;
 use crate::table::{NO_LABEL, Values, rows_by_label};
 use crate::{Column, Error, Result, Table};
@@ -17,6 +18,7 @@ pub struct Dataset {
     pub(crate) classes: Vec<String>,
     pub(crate) targets: Vec<u32>,
     pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) spelling: Spelling,
     /// Where the rows without a class were, in order.
     left_out: Vec<usize>,
 }
@@ -74,6 +76,7 @@ impl Dataset {
             classes: labels,
             targets: codes,
             weights: None,
+            spelling: Spelling::default(),
             left_out,
         })
     }
@@ -142,6 +145,7 @@ impl Dataset {
                 .weights
                 .as_ref()
                 .map(|weights| rows.iter().map(|&row| weights[row]).collect()),
+            spelling: self.spelling.clone(),
             left_out: Vec::new(),
         }
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use marl_files::quoted;
 use serde::{Deserialize, Serialize};
 
+use crate::files::Spelling;
 use crate::key::{self, BLANK, Key};
 use crate::names::Names;
 use crate::table::Values;
@@ -25,6 +26,9 @@ pub(crate) struct Schema {
     pub attributes: Vec<Attribute>,
     pub class_name: String,
     pub classes: Vec<String>,
+    /// Version 1 of a forest's file has none.
+    #[serde(default)]
+    pub spelling: Spelling,
 }
 
 /// A table's columns in a schema's order, and with its codes.
@@ -41,7 +45,12 @@ impl Schema {
             labels: column.labels().map(<[_]>::to_vec),
         };
         let attributes = data.attributes.columns.iter().map(attribute).collect();
-        Self { attributes, class_name: data.class_name.clone(), classes: data.classes.clone() }
+        Self {
+            attributes,
+            class_name: data.class_name.clone(),
+            classes: data.classes.clone(),
+            spelling: data.spelling.clone(),
+        }
     }
 
     /// Matches columns and labels by name. A label that the schema lacks gets a key that no test

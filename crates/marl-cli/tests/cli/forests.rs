@@ -172,3 +172,40 @@ fn files_are_written_after_the_terminal_has_gone() {
         assert!(status.success() && !shell.read(out).is_empty(), "{out}: {status}");
     }
 }
+
+#[test]
+fn scores_show_the_commonest_classs_share_and_wekas_rules_are_one_flag() {
+    let shell = Shell::new();
+    let row = |i: usize| format!("{},{}\n", i * 7 % 50, ["x,yes", ",no", ",no", ",no"][i % 4]);
+    shell.write(
+        "ticks.csv",
+        &format!("age,member,discount\n{}", String::from_iter((0..100).map(row))),
+    );
+    let scores = &shell.json("forest cv ticks.csv")[0];
+    assert_eq!([&scores["accuracy"], &scores["commonest_share"]], [1.0, 0.75]);
+    for command in ["forest cv ticks.csv", "forest train ticks.csv --out model"] {
+        assert!(shell.run(command).contains("the commonest class, `no`, has 75.0%"));
+    }
+    // By WEKA's rules a blank means nothing, so the column has one label.
+    assert!(shell.json("forest cv ticks.csv --rules weka")[0]["accuracy"].as_f64() < Some(0.9));
+}
+
+#[test]
+fn a_forest_remembers_how_its_cells_were_spelled() {
+    let shell = Shell::new();
+    let row = |i: usize| match i % 3 {
+        0 => format!("-999,01/{:02}/2024,unknown\n", i % 12 + 1),
+        1 => format!("{i},12/01/2024,early\n"),
+        _ => format!("{i},01/12/2024,late\n"),
+    };
+    shell.write("train.csv", &format!("size,day,kind\n{}", String::from_iter((0..60).map(row))));
+    shell.write("new.csv", "size,day\n-999,01/05/2024\n7,11/01/2024\n7,02/12/2024\n");
+    let flags = "--missing -999 --date-format day=%d/%m/%Y";
+    shell.run(&format!("forest train train.csv --out model {flags}"));
+    let predicted = shell.run("forest predict model new.csv");
+    assert_eq!(predicted, shell.run(&format!("forest predict model new.csv {flags}")));
+    assert!(
+        predicted.contains("2024,unknown") && predicted.contains("02/12/2024,late"),
+        "{predicted}"
+    );
+}

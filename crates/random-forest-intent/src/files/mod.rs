@@ -22,6 +22,7 @@ pub use marl_files::{Decimal, Dialect, Encoding, Separator};
 use crate::{Attribute, Dataset, Error, Forest, Predictions, Result, Table};
 pub use dates::DateFormat;
 pub use notation::Notation;
+pub(crate) use notation::Spelling;
 pub use roles::Roles;
 use source::Source;
 
@@ -70,7 +71,11 @@ impl TableFile {
     /// The rows to learn from. Columns that look like ids are left out, and a class that looks
     /// continuous is refused.
     pub fn dataset(&self, roles: &Roles) -> Result<(Dataset, Notes)> {
-        self.with_source(|source| roles.dataset(source))
+        self.with_source(|source| {
+            let (mut data, notes) = roles.dataset(source)?;
+            data.spelling = source.spelling(&self.notation, &data.attributes);
+            Ok((data, notes))
+        })
     }
 
     /// The columns that a [`Forest`] predicts from, with the types that it knows them by.

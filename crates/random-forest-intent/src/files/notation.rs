@@ -1,14 +1,16 @@
 //! What a user states about how a file spells its cells.
 
-use marl_files::{Dialect, any_number};
+use marl_files::{Decimal, Dialect, any_number};
+use serde::{Deserialize, Serialize};
 
 use super::DateFormat;
+use crate::Forest;
 
 /// Among numbers and dates, in any case.
 const MISSING_WORDS: [&str; 5] = ["NA", "N/A", "#N/A", "NaN", "null"];
 
-/// How a file is written, where the file alone does not show it. A forest does not store this, so
-/// state it for each file.
+/// How a file is written, where the file alone does not show it. A forest remembers how its training
+/// file spelled its cells; see [`for_forest`](Self::for_forest).
 ///
 /// ```
 /// use random_forest_intent::{Dialect, Notation, Roles, Separator, TableFile};
@@ -37,6 +39,29 @@ pub struct Notation {
     pub missing: Vec<String>,
     /// How dates and times are written. Messages call these `--date-format`.
     pub date_formats: Vec<DateFormat>,
+}
+
+impl Notation {
+    /// Adds what was stated about the cells of `forest`'s training file: its words for a missing
+    /// value, and its date formats and decimal mark unless this states others.
+    pub fn for_forest(mut self, forest: &Forest) -> Self {
+        let Spelling { missing, date_formats, decimal } = forest.0.schema.spelling.clone();
+        self.missing.extend(missing);
+        if self.date_formats.is_empty() {
+            self.date_formats = date_formats;
+        }
+        self.dialect.decimal = self.dialect.decimal.or(decimal);
+        self
+    }
+}
+
+/// The part of a [`Notation`] that a forest stores. Without it, a new file's `-999` would pass for a number.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Spelling {
+    pub(super) missing: Vec<String>,
+    /// One for a single column has the name of an attribute.
+    pub(super) date_formats: Vec<DateFormat>,
+    pub(super) decimal: Option<Decimal>,
 }
 
 /// The cells that the user has declared missing. `-999` also stands for `-999.0`.

@@ -6,12 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use marl_files::{Decimal, Row, Separator, Sheet, TextError, any_number};
 use rayon::prelude::*;
 
-use super::Notation;
 use super::arff::Arff;
 use super::dates::JavaPattern;
 use super::finder::Finder;
-use super::notation::{Missing, is_missing_word};
+use super::notation::{Missing, Spelling, is_missing_word};
+use super::{DateFormat, Notation};
 use crate::MOST_COLUMNS;
+use crate::Table;
 
 const PIECE_BYTES: usize = 1 << 19;
 
@@ -123,6 +124,23 @@ impl<'a> Source<'a> {
             source.date_formats.push((column, &stated.format));
         }
         Ok(source)
+    }
+
+    /// What a forest must remember of `notation`, which this file was parsed by, to read `attributes`.
+    pub fn spelling(&self, notation: &Notation, attributes: &Table) -> Spelling {
+        let is_attribute =
+            |name: &String| attributes.columns.iter().any(|known| known.name == *name);
+        let date_formats = self.date_formats.iter().map(|&(column, format)| DateFormat {
+            column: column.map(|column| self.names[column].clone()),
+            format: format.to_string(),
+        });
+        Spelling {
+            missing: notation.missing.clone(),
+            date_formats: date_formats
+                .filter(|stated| stated.column.iter().all(is_attribute))
+                .collect(),
+            decimal: notation.dialect.decimal,
+        }
     }
 
     fn check_names(&self) -> Result<()> {

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
+use marl_cli::count;
 use random_forest_intent::{
-    ClassWeights, Criterion, DateFormat, Dialect, Folds, Notation, Roles, Settings, TableFile,
-    Voting,
+    ClassWeights, Criterion, DateFormat, Dialect, Folds, Forest, Notation, Roles, Settings,
+    TableFile, Voting,
 };
 
 use crate::commands::reading::{HEADING, Reading};
@@ -123,7 +124,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Size {
-    #[arg(long, value_name = "N", default_value_t = 100)]
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = count::<usize>)]
     trees: usize,
     /// Fixes the forest
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -158,12 +159,19 @@ pub struct Learning {
     /// Give every class the same weight in total
     #[arg(long, conflicts_with = "class_weight")]
     balanced: bool,
-    /// Attributes drawn at each node [default: floor(log2 M) + 1, of M]
+    /// `binary` splits labels in two and sends blanks to the better side; `weka` has all of WEKA's
+    /// defaults [default: binary, but weka in a study]
+    #[arg(long, value_name = "NAME", value_parser = ["binary", "weka"])]
+    rules: Option<String>,
+    /// Attributes tried at each node [default: the root of their number M, or floor(log2 M) + 1 by WEKA's rules]
     #[arg(long, value_name = "K")]
     attributes: Option<usize>,
-    /// Split by Gini's impurity, not information gain
+    /// Split by Gini's impurity, as the binary rules do by default
     #[arg(long)]
     gini: bool,
+    /// Split by information gain, as WEKA's rules do by default
+    #[arg(long, conflicts_with = "gini")]
+    entropy: bool,
     /// [default: average, but majority in a study]
     #[arg(long, value_name = "NAME", value_parser = ["average", "majority"])]
     voting: Option<String>,
@@ -201,18 +209,20 @@ pub struct Tables {
 
 impl Tables {
     pub fn open(&self, path: &Path) -> Result<TableFile> {
-        let notation = Notation {
+        Ok(TableFile::open_as(path, &self.notation())?)
+    }
+
+    /// Also reads its cells as those of the forest's training file were read.
+    pub fn open_for(&self, path: &Path, forest: &Forest) -> Result<TableFile> {
+        Ok(TableFile::open_as(path, &self.notation().for_forest(forest))?)
+    }
+
+    fn notation(&self) -> Notation {
+        Notation {
             dialect: Dialect { has_header: !self.no_header, ..self.reading.dialect() },
             missing: self.missing.clone(),
             date_formats: self.date_format.clone(),
-        };
-        Ok(TableFile::open_as(path, &notation)?)
-    }
-
-    /// Whether another file could be misread in silence without these flags.
-    pub fn must_be_repeated(&self) -> bool {
-        let has_decimal = self.reading.dialect().decimal.is_some();
-        has_decimal || !self.missing.is_empty() || !self.date_format.is_empty()
+        }
     }
 }
 
@@ -224,9 +234,19 @@ impl Learning {
 
     pub fn settings(&self, base: Settings) -> Settings {
         let voting = |name| if name == "majority" { Voting::Majority } else { Voting::Average };
+        let Settings { rules, criterion, .. } = match self.rules.as_deref() {
+            Some("weka") => Settings::weka(),
+            Some(_) => Settings::default(),
+            None => base.clone(),
+        };
         Settings {
+            rules,
             attributes: self.attributes,
-            criterion: if self.gini { Criterion::Gini } else { Criterion::InformationGain },
+            criterion: match (self.gini, self.entropy) {
+                (true, _) => Criterion::Gini,
+                (_, true) => Criterion::InformationGain,
+                _ => criterion,
+            },
             voting: self.voting.as_deref().map_or(base.voting, voting),
             max_depth: self.max_depth,
             min_split: self.min_split,

@@ -16,7 +16,7 @@ use serde_json::json;
 
 pub use arguments::Command;
 use arguments::{Learning, Size};
-use printing::{describe, percent, print_confusion};
+use printing::{baseline, commonest_share, describe, percent, print_confusion};
 
 const DEFAULT_FOLDS: usize = 10;
 
@@ -28,14 +28,14 @@ pub fn run(command: &Command) -> Result<()> {
         }
         Command::Predict { model, file, tables } => {
             let forest = load(model)?;
-            let file = tables.open(file)?;
+            let file = tables.open_for(file, &forest)?;
             let table = noted(file.table_for(forest.attributes())?);
             let output = io::stdout().lock();
             Ok(file.write_predictions(forest.attributes(), &forest.predict(&table)?, output)?)
         }
         Command::Eval { model, file, json, tables } => {
             let forest = load(model)?;
-            let data = labelled(&tables.open(file)?, &forest, None)?;
+            let data = labelled(&tables.open_for(file, &forest)?, &forest, None)?;
             Ok(print_confusion(&forest.evaluate(&data)?, *json)?)
         }
         Command::Cv { learning, folds, size } => {
@@ -64,7 +64,7 @@ pub fn run(command: &Command) -> Result<()> {
             let forest = load(model)?;
             let data = file
                 .as_deref()
-                .map(|file| labelled(&tables.open(file)?, &forest, weight.as_deref()))
+                .map(|file| labelled(&tables.open_for(file, &forest)?, &forest, weight.as_deref()))
                 .transpose()?;
             importance(&forest, data.as_ref(), *seed, *json)
         }
@@ -130,11 +130,6 @@ fn train(learning: &Learning, out: &Path, part: Option<[usize; 2]>, size: &Size)
     let forest = Forest::grow_part(&data, &settings, start..end)?;
     let seconds = started.elapsed().as_secs_f64();
     forest.save(out)?;
-    if learning.tables.must_be_repeated() {
-        note(
-            "A forest does not store --missing, --date-format or --decimal, so repeat them for each file that is written like this one.",
-        );
-    }
     let out_of_bag = forest.out_of_bag(&data)?;
     let (accuracy, scored) = (out_of_bag.accuracy(), out_of_bag.rows());
     let mut classes = data.class_counts().into_iter().enumerate();
@@ -147,7 +142,7 @@ fn train(learning: &Learning, out: &Path, part: Option<[usize; 2]>, size: &Size)
         ));
     }
     if size.json {
-        let object = json!({ "rows": data.rows(), "fit_seconds": seconds, "oob_accuracy": accuracy, "oob_rows": scored, "rows_left_out": data.rows_left_out() });
+        let object = json!({ "rows": data.rows(), "fit_seconds": seconds, "oob_accuracy": accuracy, "oob_rows": scored, "commonest_share": commonest_share(&out_of_bag), "rows_left_out": data.rows_left_out() });
         return Ok(writeln!(io::stdout(), "{object}")?);
     }
     writeln!(
@@ -158,8 +153,9 @@ fn train(learning: &Learning, out: &Path, part: Option<[usize; 2]>, size: &Size)
     )?;
     Ok(writeln!(
         text,
-        "Out-of-bag accuracy: {}, on the {scored} rows that some tree did not see",
-        percent(accuracy).text
+        "Out-of-bag accuracy: {}, on the {scored} rows that some tree did not see{}",
+        percent(accuracy).text,
+        baseline(&out_of_bag)
     )?)
 }
 
@@ -169,7 +165,7 @@ fn study(study: &Study, learning: &Learning, test: Option<&Path>, out: &Path) ->
     // One tree says how the test file's columns are to be read.
     let read_test = |test| {
         let one_tree = Forest::grow_part(&data, &study.settings, 0..1)?;
-        labelled(&learning.tables.open(test)?, &one_tree, None)
+        labelled(&learning.tables.open_for(test, &one_tree)?, &one_tree, None)
     };
     let test = test.map(read_test).transpose()?;
     let file_name = learning.file.file_name().unwrap_or_default().display();

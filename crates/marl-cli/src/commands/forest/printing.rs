@@ -59,6 +59,17 @@ pub fn percent(share: Option<f64>) -> Cell {
     share.map_or(Cell::name("-"), |share| Cell::number(Estimate::exact(share), true))
 }
 
+pub fn commonest_share(confusion: &Confusion) -> Option<f64> {
+    confusion.commonest().map(|(_, share)| share)
+}
+
+/// The accuracy to beat, as the end of a sentence that states the forest's.
+pub fn baseline(confusion: &Confusion) -> String {
+    let Some((class, share)) = confusion.commonest() else { return String::new() };
+    let label = quoted(&confusion.classes()[class]);
+    format!("; the commonest class, {label}, has {}", percent(Some(share)).text)
+}
+
 pub fn print_confusion(confusion: &Confusion, as_json: bool) -> io::Result<()> {
     let (classes, places) = (confusion.classes(), 0..confusion.classes().len());
     if as_json {
@@ -66,6 +77,7 @@ pub fn print_confusion(confusion: &Confusion, as_json: bool) -> io::Result<()> {
         let object = json!({
             "rows": confusion.rows(),
             "accuracy": confusion.accuracy(),
+            "commonest_share": commonest_share(confusion),
             "classes": classes,
             "recall": each(&|class| confusion.recall(class).into()),
             "precision": each(&|class| confusion.precision(class).into()),
@@ -82,9 +94,10 @@ pub fn print_confusion(confusion: &Confusion, as_json: bool) -> io::Result<()> {
     let predicted = classes[shown.clone()].iter().map(|label| format!("as {label}"));
     marl_cli::print_table(&Table {
         caption: format!(
-            "Accuracy {} on {} rows",
+            "Accuracy {} on {} rows{}",
             percent(confusion.accuracy()).text,
-            confusion.rows()
+            confusion.rows(),
+            baseline(confusion)
         ),
         header: ["Class", "Recall", "Precision"]
             .map(String::from)

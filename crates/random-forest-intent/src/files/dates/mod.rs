@@ -15,6 +15,7 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 use marl_files::quoted;
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 pub(super) use column::{Ambiguity, Dates};
@@ -30,7 +31,7 @@ pub(super) use java::JavaPattern;
 /// assert!("born=%d.%m.%Y".parse::<DateFormat>().is_ok());
 /// assert!("dd.mm.yyyy".parse::<DateFormat>().is_err());
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DateFormat {
     pub(super) column: Option<String>,
     pub(super) format: String,
