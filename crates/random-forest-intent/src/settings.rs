@@ -34,7 +34,9 @@ pub struct Settings {
     pub class_weights: ClassWeights,
     /// The most thresholds tried on a number in a node of over 64 rows, evenly spaced by their
     /// ranks in the column. More are tried beside the best, if a class is concentrated there.
-    /// Default 255. With 65,535, every one is tried.
+    /// A smaller node tries all, but one of up to 24 rows only two random ones, if the rules are
+    /// binary and there is a bootstrap.
+    /// Default 255. With 65,535, every node tries every one.
     pub thresholds: usize,
     /// Fixes the forest, on any machine and any number of threads. Default 0.
     pub seed: u64,

@@ -5,15 +5,14 @@
 
 use pulp::Simd;
 
-use super::lanes::Lanes;
+use super::lanes::{Lanes, Thresholds};
 use super::node::{Node, Sample};
 use super::ranks::{MISSING, Rank};
+use crate::Rng;
 use crate::tree::Blanks;
 
 /// The look is taken if the bins beside the threshold hold this share of some class.
 const CROWDED: f32 = 0.1;
-/// Bins with fewer rows than this hide too little to matter.
-const FEWEST_ROWS: f32 = 16.0;
 const BINS: usize = 1024;
 
 #[derive(Default)]
@@ -33,15 +32,13 @@ impl CloserLook {
         node: &Node,
         coarse: &Lanes,
         lane: usize,
+        rng: &mut Rng,
     ) -> Option<(Rank, Blanks)> {
         let near = coarse.bins_beside_best(lane)?;
-        let (mut near_weight, mut is_crowded) = (0.0, false);
-        for (place, &total) in node.tally.weights.iter().enumerate() {
-            let weight = coarse.weight_in(near.clone(), place, lane);
-            near_weight += weight;
-            is_crowded |= weight >= CROWDED * total;
-        }
-        if !is_crowded || near_weight < FEWEST_ROWS {
+        let is_crowded = |(place, &total): (usize, &f32)| {
+            coarse.weight_in(near.clone(), place, lane) >= CROWDED * total
+        };
+        if !node.tally.weights.iter().enumerate().any(is_crowded) {
             return None;
         }
 
@@ -71,8 +68,13 @@ impl CloserLook {
         }
 
         self.lanes.fill(&self.ranks);
-        let [impurity, ..] =
-            self.lanes.search(simd, &Node { samples: &self.samples, ..*node }, &[false], BINS);
+        let [impurity, ..] = self.lanes.search(
+            simd,
+            &Node { samples: &self.samples, ..*node },
+            &[false],
+            Thresholds::Binned(BINS),
+            rng,
+        );
         let (cut, blanks) = self.lanes.choose(0, self.samples.len(), &mut self.ranks);
         (impurity.is_finite() && (lowest..=highest).contains(&cut)).then_some((cut, blanks))
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulp::Simd;
 
 use super::Nursery;
-use super::lanes::SMALL_NODE;
+use super::lanes::Thresholds;
 use super::node::{Node, Sample, Tally};
 use super::partition::Partition;
 use super::ranks::{MISSING, Rank};
@@ -104,10 +104,10 @@ impl<'a> Grower<'a> {
         let samples = &self.partition.samples[waiting.start..];
         let (criterion, rules) = (settings.criterion, settings.rules);
         let node = Node { table, samples, tally: &self.tally, criterion, rules };
-        // Coarse bins may hide the only split, so a large node looks again before it gives up.
-        let looks = if samples.len() > SMALL_NODE { 2 } else { 1 };
-        for &most_bins in &[self.nursery.most_bins(samples.len()), Rank::MAX.into()][..looks] {
-            if let Some(split) = self.splitter.best_split(simd, &node, most_bins, rng) {
+        // A few thresholds may miss the only split, so the node tries all before it gives up.
+        let all = Thresholds::Binned(Rank::MAX.into());
+        for thresholds in self.nursery.first_thresholds(samples.len()).into_iter().chain([all]) {
+            if let Some(split) = self.splitter.best_split(simd, &node, thresholds, rng) {
                 return Some(split);
             }
         }

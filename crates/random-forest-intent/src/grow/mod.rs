@@ -19,15 +19,19 @@ use pulp::{Arch, Simd};
 use rayon::prelude::*;
 
 use crate::tree::Tree;
-use crate::{Dataset, Result, Settings};
+use crate::{Dataset, Result, Rules, Settings};
 pub(crate) use bag::Bagger;
 use grower::Grower;
-use lanes::SMALL_NODE;
+use lanes::{SMALL_NODE, Thresholds};
 use ranks::{Rank, Ranks};
 
 /// In a table with more rows, a node tries at most one threshold for every few of its own.
 const LARGE_TABLE: usize = 10_000;
 const ROWS_PER_THRESHOLD: usize = 4;
+/// Among this few rows, the very best threshold mostly fits noise. A few random ones make the trees
+/// differ more, and so give the forest smoother borders.
+const TINY_NODE: usize = 24;
+const DRAWN_THRESHOLDS: usize = 2;
 
 /// A dataset made ready for growing any of a forest's trees.
 pub(crate) struct Nursery<'a> {
@@ -58,12 +62,20 @@ impl<'a> Nursery<'a> {
         self.grow_with(lanes::instructions(), numbers)
     }
 
-    fn most_bins(&self, rows: usize) -> usize {
-        let is_thrifty =
-            self.data.rows() > LARGE_TABLE && self.settings.thresholds < usize::from(Rank::MAX);
+    /// What a node with this many rows tries first, unless that is every threshold.
+    fn first_thresholds(&self, rows: usize) -> Option<Thresholds> {
+        let Settings { rules, bootstrap, thresholds, .. } = *self.settings;
+        if thresholds == usize::from(Rank::MAX) {
+            return None;
+        }
+        if rows <= SMALL_NODE {
+            let is_random = rules == Rules::Binary && bootstrap && rows <= TINY_NODE;
+            return is_random.then_some(Thresholds::Drawn(DRAWN_THRESHOLDS));
+        }
+        let is_large = self.data.rows() > LARGE_TABLE;
         let affordable =
-            if is_thrifty { (rows / ROWS_PER_THRESHOLD).max(SMALL_NODE) } else { usize::MAX };
-        affordable.min(self.settings.thresholds + 1)
+            if is_large { (rows / ROWS_PER_THRESHOLD).max(SMALL_NODE) } else { usize::MAX };
+        Some(Thresholds::Binned(affordable.min(thresholds + 1)))
     }
 
     fn grow_with(&self, instructions: Arch, numbers: Range<usize>) -> Vec<Tree> {

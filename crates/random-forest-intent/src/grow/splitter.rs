@@ -8,7 +8,7 @@ use rand::RngExt;
 use super::closer::CloserLook;
 use super::forks::Forks;
 use super::impurity::ln;
-use super::lanes::{FEW_LABELS, LANES, Lanes};
+use super::lanes::{FEW_LABELS, LANES, Lanes, Thresholds};
 use super::node::Node;
 use super::ranks::{Rank, Ranks, Scale};
 use super::subsets::Subsets;
@@ -114,7 +114,7 @@ impl Splitter {
         &mut self,
         simd: impl Simd,
         node: &Node,
-        most_bins: usize,
+        thresholds: Thresholds,
         rng: &mut Rng,
     ) -> Option<Split> {
         let impurity = node.tally.impurity(node.criterion);
@@ -128,7 +128,7 @@ impl Splitter {
         while !is_done && seen < self.columns.len() {
             let size = if seen < self.drawn { LANES.min(self.drawn - seen) } else { LANES };
             let batch = seen..self.columns.len().min(seen + size);
-            let after = self.search_lanes(simd, node, batch.clone(), most_bins, rng);
+            let after = self.search_lanes(simd, node, batch.clone(), thresholds, rng);
 
             let (mut lane, mut best_lane) = (0, None);
             for &column in &self.columns[batch] {
@@ -139,7 +139,10 @@ impl Splitter {
                     Search::Subsets => (self.subsets.search(node, column, rng), 1),
                     Search::Thresholds | Search::SingleLabels => {
                         lane += 1;
-                        (impurity - after[lane - 1], self.lanes.splits(lane - 1))
+                        (
+                            impurity - after[lane - 1],
+                            self.lanes.splits(lane - 1, node.samples.len()),
+                        )
                     }
                 };
                 let score = gain - row_impurity * self.handicaps[usize::from(splits)];
@@ -161,7 +164,7 @@ impl Splitter {
                 }
             }
             if let Some((best, lane)) = best.as_mut().zip(best_lane) {
-                best.test = self.test_in_lane(simd, node, best.column, lane);
+                best.test = self.test_in_lane(simd, node, best.column, lane, rng);
             }
         }
         best
@@ -175,7 +178,7 @@ impl Splitter {
         simd: impl Simd,
         node: &Node,
         places: Range<usize>,
-        most_bins: usize,
+        thresholds: Thresholds,
         rng: &mut Rng,
     ) -> [f32; LANES] {
         let (mut columns, mut is_nominal, mut lanes) = ([0; LANES], [false; LANES], 0);
@@ -191,19 +194,26 @@ impl Splitter {
             return [f32::INFINITY; LANES];
         }
         self.lanes.gather(node, &columns[..lanes]);
-        self.lanes.search(simd, node, &is_nominal[..lanes], most_bins)
+        self.lanes.search(simd, node, &is_nominal[..lanes], thresholds, rng)
     }
 
     /// The best test in a lane of the latest search, which holds `column`.
     #[inline(always)]
-    fn test_in_lane(&mut self, simd: impl Simd, node: &Node, column: usize, lane: usize) -> Test {
+    fn test_in_lane(
+        &mut self,
+        simd: impl Simd,
+        node: &Node,
+        column: usize,
+        lane: usize,
+        rng: &mut Rng,
+    ) -> Test {
         let (cut, blanks) = self.lanes.choose(lane, node.samples.len(), &mut self.ranks);
         if self.searches[column] == Search::SingleLabels {
             self.subset.clear();
             self.subset.push(cut);
             return Test::Subset;
         }
-        let closer = self.closer_look.search(simd, node, &self.lanes, lane);
+        let closer = self.closer_look.search(simd, node, &self.lanes, lane, rng);
         let (cut, blanks) = closer.unwrap_or((cut, blanks));
         Test::Threshold(cut, blanks)
     }

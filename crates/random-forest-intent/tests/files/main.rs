@@ -50,10 +50,14 @@ fn attribute_names(data: &Dataset) -> Vec<String> {
     data.attributes().columns().iter().map(|column| column.name().to_owned()).collect()
 }
 
-/// As text, because missing numbers are not equal to each other.
+/// As text, because missing numbers are not equal to each other. How their files spelled them may differ.
 #[track_caller]
 fn assert_same(a: &Dataset, b: &Dataset) {
-    assert_eq!(format!("{a:?}"), format!("{b:?}"));
+    let cells = |data: &Dataset| {
+        let text = format!("{data:?}");
+        text[..text.rfind("spelling: ").unwrap()].to_owned()
+    };
+    assert_eq!((cells(a), a.rows_left_out()), (cells(b), b.rows_left_out()));
 }
 
 /// A forest that knows every training row.

@@ -19,14 +19,18 @@ fn band(rows: usize, width: f64, seed: u64) -> Dataset {
 
 #[test]
 fn a_rare_narrow_band_is_found_as_well_as_by_trying_every_threshold() {
-    for (rows, width) in [(8000, 0.004), (50_000, 0.001), (50_000, 0.003)] {
-        let (data, fresh) = (band(rows, width, 0), band(200_000, width, 1));
+    for (rows, width) in [(20_000, 0.003), (100_000, 0.001)] {
+        let fresh = band(200_000, width, 9);
         let recall = |thresholds| {
-            let settings = Settings { trees: 20, thresholds, ..Settings::default() };
-            Forest::grow(&data, &settings).unwrap().evaluate(&fresh).unwrap().recall(1).unwrap()
+            let of_seed = |seed| {
+                let settings = Settings { trees: 20, thresholds, ..Settings::default() };
+                let forest = Forest::grow(&band(rows, width, seed), &settings).unwrap();
+                forest.evaluate(&fresh).unwrap().recall(1).unwrap()
+            };
+            (0..3).map(of_seed).sum::<f64>() / 3.0
         };
         let (usual, exact) = (recall(Settings::default().thresholds), recall(65_535));
-        assert!(usual > exact - 0.05 && usual > 0.8, "{rows} rows: {usual}, {exact}");
+        assert!(usual > exact - 0.05 && usual > 0.85, "{rows} rows: {usual}, {exact}");
     }
 }
 

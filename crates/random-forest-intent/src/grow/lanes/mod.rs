@@ -3,17 +3,20 @@
 //! Each attribute takes one lane of a vector. Running sums, impurities and the search for the best
 //! then need no step across lanes, whatever the number of classes.
 
+mod binning;
+mod scan;
+
 use std::array::from_fn;
 use std::ops::Range;
 
 use pulp::{Arch, Simd};
 use wide::u16x8;
 
-use super::impurity::Total;
-use super::node::{Node, Tally};
+use super::node::Node;
 use super::ranks::{MISSING, Rank};
 use crate::tree::Blanks;
-use crate::{Criterion, Rules};
+use crate::{Criterion, Rng, Rules};
+use scan::Missing;
 
 pub(super) const LANES: usize = 8;
 /// Up to here, comparing every row with every other is the fastest way to rank them.
@@ -24,6 +27,15 @@ pub(super) const FEW_LABELS: usize = 8;
 const MOST_CELLS: usize = 1 << 18;
 
 type PerLane<T> = [T; LANES];
+
+/// Which thresholds a search tries.
+#[derive(Clone, Copy)]
+pub(super) enum Thresholds {
+    /// All of a small node's, and in a large one those between this many bins.
+    Binned(usize),
+    /// This many random ones.
+    Drawn(usize),
+}
 
 #[derive(Default)]
 pub(super) struct Lanes {
@@ -45,22 +57,6 @@ pub(super) struct Lanes {
     left: Vec<PerLane<f32>>,
     best_bins: PerLane<f32>,
     blanks_go_left: PerLane<bool>,
-}
-
-/// The least impurity in each lane, and the bin that gives it.
-#[derive(Clone, Copy)]
-struct Best {
-    impurities: PerLane<f32>,
-    bins: PerLane<f32>,
-}
-
-/// Where a scan puts the missing values.
-#[derive(Clone, Copy, PartialEq)]
-enum Missing {
-    Left,
-    Right,
-    /// In proportion, by WEKA's rules.
-    Both,
 }
 
 impl Lanes {
@@ -89,17 +85,28 @@ impl Lanes {
         simd: S,
         node: &Node,
         is_nominal: &[bool],
-        most_bins: usize,
+        thresholds: Thresholds,
+        rng: &mut Rng,
     ) -> PerLane<f32> {
         let Node { samples, tally, criterion, rules, .. } = *node;
         let (lanes, classes) = (is_nominal.len(), tally.classes.len());
         let has_labels = is_nominal.contains(&true);
-        // Each label, and the blank, needs a bin of its own.
-        let fewest_bins = if has_labels { FEW_LABELS + 1 } else { 0 };
-        let most_bins = most_bins.min(MOST_CELLS / classes).max(fewest_bins);
-        grow_to(&mut self.bins, samples.len());
-        let bins = self.assign_bins(samples.len(), most_bins);
+        let rows = samples.len();
+        let low = self.measure(rows);
+        let bins = match thresholds {
+            Thresholds::Binned(most_bins) => {
+                // Each label, and the blank, needs a bin of its own.
+                let fewest_bins = if has_labels { FEW_LABELS + 1 } else { 0 };
+                self.assign_bins(rows, low, most_bins.min(MOST_CELLS / classes).max(fewest_bins))
+            }
+            Thresholds::Drawn(count) => self.draw_bins(rows, low, is_nominal, count, rng),
+        };
         let has_blanks = self.has_blanks.contains(&true);
+        if has_blanks {
+            for (bin, ranks) in self.bins.iter_mut().zip(&self.ranks[..rows]) {
+                *bin = ranks.simd_eq(u16x8::splat(MISSING)).select(u16x8::splat(bins as u16), *bin);
+            }
+        }
         if bins == 1 && !has_blanks {
             return [f32::INFINITY; LANES];
         }
@@ -187,11 +194,11 @@ impl Lanes {
         self.bin_count
     }
 
-    /// About how many splits were tried in a lane, up to 255.
+    /// About how many splits a lane offers among these `rows`, up to 255.
     #[inline(always)]
-    pub fn splits(&self, lane: usize) -> u8 {
-        let bins = self.bin_count.min(self.spans[lane].into());
-        bins.saturating_sub(1).min(u8::MAX.into()) as u8
+    pub fn splits(&self, lane: usize, rows: usize) -> u8 {
+        let ranks = rows.min(self.spans[lane].into());
+        ranks.saturating_sub(1).min(u8::MAX.into()) as u8
     }
 
     /// The bins on both sides of a lane's best threshold, if they may hide others.
@@ -212,124 +219,6 @@ impl Lanes {
     pub fn ranks_and_bins(&self, lane: usize) -> impl Iterator<Item = (Rank, usize)> {
         let pairs = self.ranks.iter().zip(&self.bins);
         pairs.map(move |(ranks, bins)| (ranks.as_array()[lane], bins.as_array()[lane].into()))
-    }
-
-    /// Returns the number of bins.
-    #[inline(always)]
-    fn assign_bins(&mut self, rows: usize, most_bins: usize) -> usize {
-        let (all_ranks, [zero, one, missing]) =
-            (&self.ranks[..rows], [0, 1, MISSING].map(u16x8::splat));
-        let (mut low, mut end, mut top) = (missing, zero, zero);
-        for &ranks in all_ranks {
-            // Adding 1 wraps a missing value round to the lowest.
-            (low, end, top) = (low.min(ranks), end.max(ranks + one), top.max(ranks));
-        }
-        let spans = end.saturating_sub(low).max(one).to_array();
-        let widest = usize::from(spans.into_iter().fold(0, u16::max));
-
-        let bins = widest.min(if rows <= SMALL_NODE { rows } else { most_bins });
-        self.spans = spans;
-        self.is_coarse = rows > SMALL_NODE;
-        self.has_blanks = top.to_array().map(|top| top == MISSING);
-        let targets = self.bins.iter_mut().zip(all_ranks);
-        if bins == widest {
-            targets.for_each(|(bins, &ranks)| *bins = ranks - low);
-        } else if rows <= SMALL_NODE {
-            for (bins, &ranks) in targets {
-                // A true comparison is -1.
-                *bins = all_ranks.iter().fold(zero, |lower, other| lower - other.simd_lt(ranks));
-            }
-        } else {
-            // A scale just below 1 would merge the two lowest ranks, and so has them counted from 1.
-            let scales = u16x8::from_array(
-                spans.map(|span| ((bins << 16) / usize::from(span)).min(0xffff) as u16),
-            );
-            let low = low + scales.simd_eq(missing);
-            targets.for_each(|(bins, &ranks)| *bins = (ranks - low).mul_keep_high(scales));
-        }
-        let has_missing = self.has_blanks.contains(&true);
-        for (known, ranks) in self.bins.iter_mut().zip(if has_missing { all_ranks } else { &[] }) {
-            *known = ranks.simd_eq(missing).select(u16x8::splat(bins as u16), *known);
-        }
-        bins
-    }
-
-    /// Tries a split at each of the first bins.
-    #[inline(always)]
-    fn scan<S: Simd>(
-        &mut self,
-        simd: S,
-        lanes: usize,
-        tried: usize,
-        tally: &Tally,
-        criterion: Criterion,
-        side: Missing,
-    ) -> Best {
-        let (bins, missing) = self.histogram.split_at_mut(self.bin_count * self.classes);
-        self.left.clear();
-        match side {
-            Missing::Left => self.left.extend_from_slice(missing),
-            Missing::Right | Missing::Both => self.left.resize(self.classes, [0.0; LANES]),
-        }
-        let [zero, one, total] = [0.0, 1.0, tally.total].map(|number| simd.splat_f32s(number));
-        // Less than this on one side is an error of rounding, not a row.
-        let least = simd.splat_f32s((tally.total * 1e-7).max(1e-3));
-        let mut found = Best { impurities: [f32::INFINITY; LANES], bins: [0.0; LANES] };
-        for vector in 0..lanes.div_ceil(S::F32_LANES) {
-            let mut missing_total = zero;
-            for missing in missing.iter_mut().filter(|_| side != Missing::Right) {
-                missing_total = simd.add_f32s(missing_total, *part::<S>(missing, vector));
-            }
-            let placed_total =
-                if side == Missing::Both { simd.sub_f32s(total, missing_total) } else { total };
-            let mut left_total = if side == Missing::Left { missing_total } else { zero };
-            let carries_over = *part::<S>(&mut self.carries_over, vector);
-            let (mut best, mut best_bin, mut bin) = (simd.splat_f32s(f32::INFINITY), zero, zero);
-            for cells in bins.chunks_exact_mut(self.classes).take(tried) {
-                left_total = simd.mul_f32s(left_total, carries_over);
-                for cell in &mut *cells {
-                    left_total = simd.add_f32s(left_total, *part::<S>(cell, vector));
-                }
-                let left_share = simd.div_f32s(left_total, placed_total);
-                let whole_left = if side == Missing::Both {
-                    simd.mul_f32s(left_share, total)
-                } else {
-                    left_total
-                };
-                let of_left = Total::new(simd, whole_left);
-                let of_right = Total::new(simd, simd.sub_f32s(total, whole_left));
-                let mut impurity = zero;
-                for (((cell, sum), missing), &weight) in
-                    cells.iter_mut().zip(&mut self.left).zip(&mut *missing).zip(&tally.weights)
-                {
-                    let sum = part::<S>(sum, vector);
-                    *sum =
-                        simd.add_f32s(simd.mul_f32s(*sum, carries_over), *part::<S>(cell, vector));
-                    let left = if side == Missing::Both {
-                        simd.add_f32s(*sum, simd.mul_f32s(*part::<S>(missing, vector), left_share))
-                    } else {
-                        *sum
-                    };
-                    let right = simd.sub_f32s(simd.splat_f32s(weight), left);
-                    let terms = simd.add_f32s(
-                        criterion.term(simd, left, of_left),
-                        criterion.term(simd, right, of_right),
-                    );
-                    impurity = simd.add_f32s(impurity, terms);
-                }
-                let lighter = simd.min_f32s(left_total, simd.sub_f32s(placed_total, left_total));
-                let is_better = simd.and_m32s(
-                    simd.less_than_f32s(least, lighter),
-                    simd.less_than_f32s(impurity, best),
-                );
-                best = simd.select_f32s(is_better, impurity, best);
-                best_bin = simd.select_f32s(is_better, bin, best_bin);
-                bin = simd.add_f32s(bin, one);
-            }
-            *part::<S>(&mut found.impurities, vector) = best;
-            *part::<S>(&mut found.bins, vector) = best_bin;
-        }
-        found
     }
 }
 
