@@ -2,36 +2,37 @@
 
 use burn::module::Param;
 use burn::prelude::*;
+use burn::tensor::DType;
 use safetensors::{Dtype, SafeTensors};
 
 use crate::layer::Projection;
 use crate::{Error, Gat, Version};
 
 impl Gat {
-    /// This layer with the `float32` weights of a `GATConv` or `GATv2Conv` that has the same
-    /// options, from the contents of a safetensors file.
+    /// This layer with the weights of a `GATConv` or `GATv2Conv` that has the same options, from
+    /// the contents of a safetensors file. It knows the names of PyTorch Geometric 1.7 and later,
+    /// and reads floats of 16, 32 or 64 bits.
     ///
     /// `prefix` is the layer's name in the model's `state_dict`, such as `conv1`, or empty for a
     /// layer saved alone. A tensor under it that is missing, left over or of another shape is an
     /// error.
     pub fn load_safetensors(mut self, bytes: &[u8], prefix: &str) -> Result<Self, Error> {
         let mut file = File::new(bytes, prefix)?;
-        let (config, has_target) = (self.config, self.target.is_some());
-        let ([source, target], scorers): (_, &[_]) = match config.version {
-            Version::Gat if has_target => {
-                (["lin_src", "lin_dst"], &["att_src", "att_dst", "att_edge"])
-            }
-            Version::Gat => (["lin"; 2], &["att_src", "att_dst", "att_edge"]),
-            Version::GatV2 => (["lin_l", "lin_r"], &["att"]),
+        let config = self.config;
+        let names = match config.version {
+            Version::GatV2 => GAT_V2,
+            Version::Gat if file.has("att_l") => GAT_BEFORE_2_0,
+            Version::Gat => GAT,
         };
-        file.projection(Some(&mut self.source), source)?;
-        file.projection(self.target.as_mut(), target)?;
-        if config.share_weights {
-            file.discard_copies("lin_l", "lin_r");
+        if self.target.is_some() {
+            file.projection(Some(&mut self.source), names.source)?;
+            file.projection(self.target.as_mut(), names.target)?;
+        } else {
+            file.shared_projection(&mut self.source, &names)?;
         }
         file.projection(self.edge.as_mut(), "lin_edge")?;
         file.projection(self.residual.as_mut(), "res")?;
-        for (scorer, name) in self.scorers.iter_mut().zip(scorers) {
+        for (scorer, name) in self.scorers.iter_mut().zip(names.scorers) {
             file.replace(scorer, name, [1, config.heads, config.outputs], |saved| {
                 saved.squeeze_dim(0)
             })?;
@@ -45,6 +46,34 @@ impl Gat {
         }
     }
 }
+
+/// What a version of PyTorch Geometric calls a layer's parts.
+struct Names {
+    /// The projection that serves both ends of an edge, if there is only one.
+    shared: &'static str,
+    source: &'static str,
+    target: &'static str,
+    scorers: &'static [&'static str],
+    /// How to build a layer whose targets have a projection of their own.
+    to_separate: &'static str,
+}
+
+const GAT: Names = Names {
+    shared: "lin",
+    source: "lin_src",
+    target: "lin_dst",
+    scorers: &["att_src", "att_dst", "att_edge"],
+    to_separate: "`with_target_inputs`",
+};
+const GAT_BEFORE_2_0: Names = Names {
+    shared: "lin_l",
+    source: "lin_l",
+    target: "lin_r",
+    scorers: &["att_l", "att_r", "att_edge"],
+    ..GAT
+};
+const GAT_V2: Names =
+    Names { scorers: &["att"], to_separate: "without `with_share_weights`", ..GAT_BEFORE_2_0 };
 
 struct File<'a> {
     tensors: SafeTensors<'a>,
@@ -78,14 +107,34 @@ impl<'a> File<'a> {
         bias.map_or(Ok(()), |bias| self.replace(bias, name, bias.dims(), |saved| saved))
     }
 
-    /// A shared projection may be saved under both of its names.
-    fn discard_copies(&mut self, original: &str, copy: &str) {
-        let bytes = |name: &str| self.tensors.tensor(name).ok().map(|view| view.data());
-        let [original, copy] = [original, copy].map(|name| format!("{}{name}.", self.prefix));
-        self.unread.retain(|name| match name.strip_prefix(&copy) {
-            Some(part) => bytes(name) != bytes(&format!("{original}{part}")),
-            None => true,
-        });
+    fn has(&self, name: &str) -> bool {
+        self.tensors.tensor(&format!("{}{name}", self.prefix)).is_ok()
+    }
+
+    /// PyTorch lists a shared projection under each end's name, and safetensors' `save_model`
+    /// keeps only one of those. So it is read from whichever is there, and the rest must be copies.
+    fn shared_projection(&mut self, shared: &mut Projection, names: &Names) -> Result<(), Error> {
+        let mut aliases = [names.shared, names.source, names.target].into_iter();
+        let first = aliases.find(|name| self.has(&format!("{name}.weight")));
+        let first = first.unwrap_or(names.shared);
+        self.projection(Some(shared), first)?;
+        for alias in aliases {
+            for part in ["weight", "bias"] {
+                let original = format!("{}{first}.{part}", self.prefix);
+                let copy = format!("{}{alias}.{part}", self.prefix);
+                let Some(place) = self.unread.iter().position(|name| *name == copy) else {
+                    continue;
+                };
+                if self.tensors.tensor(&copy).ok() != self.tensors.tensor(&original).ok() {
+                    return Err(Error::Weights(format!(
+                        "`{copy}` differs from `{original}`, so build the layer {}",
+                        names.to_separate
+                    )));
+                }
+                self.unread.remove(place);
+            }
+        }
+        Ok(())
     }
 
     fn replace<const D: usize, const SAVED: usize>(
@@ -102,14 +151,25 @@ impl<'a> File<'a> {
             names.truncate(20);
             return Err(Error::Weights(format!("there is no `{name}`; the file has {names:?}")));
         };
-        if (view.dtype(), view.shape()) != (Dtype::F32, &shape) {
-            let (kind, found) = (view.dtype(), view.shape());
+        let precision = match view.dtype() {
+            Dtype::F16 => DType::F16,
+            Dtype::BF16 => DType::BF16,
+            Dtype::F32 => DType::F32,
+            Dtype::F64 => DType::F64,
+            other => {
+                return Err(Error::Weights(format!(
+                    "`{name}` holds {other}, but must hold floats of 16, 32 or 64 bits"
+                )));
+            }
+        };
+        if view.shape() != shape {
+            let found = view.shape();
             return Err(Error::Weights(format!(
-                "`{name}` is {kind} {found:?}, but must be F32 {shape:?}"
+                "`{name}` has the shape {found:?}, but must have {shape:?}"
             )));
         }
-        let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-        let saved = TensorData::new(values.collect(), shape);
+        let saved =
+            TensorData::from_bytes_vec(view.data().to_vec(), shape, precision).convert::<f32>();
         *parameter = parameter.clone().map(|old| {
             convert(Tensor::from_data(saved, &old.device())).set_require_grad(old.is_require_grad())
         });

@@ -22,6 +22,9 @@ fn cases() -> Vec<Case> {
         Device::flex().autodiff().gradient_checkpointing(),
         #[cfg(feature = "wgpu")]
         Device::wgpu(Default::default()),
+        #[cfg(feature = "ndarray")]
+        #[allow(deprecated)]
+        Device::ndarray(),
     ];
     let mut configs =
         vec![("v2-shared".to_owned(), GatConfig::v2(4, 3).with_heads(2).with_share_weights(true))];
@@ -51,13 +54,7 @@ fn cases() -> Vec<Case> {
 
 impl Case {
     fn tensor(&self, key: &str) -> Option<Tensor<2>> {
-        let file = SafeTensors::deserialize(RECORDED).unwrap();
-        let view = file.tensor(&format!("{}.{key}", self.name)).ok()?;
-        let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-        Some(Tensor::from_data(
-            TensorData::new(values.collect(), view.shape().to_vec()),
-            &self.device,
-        ))
+        read(RECORDED, &format!("{}.{key}", self.name), &self.device)
     }
 
     fn pairs(&self, key: &str) -> Vec<(usize, usize)> {
@@ -111,6 +108,13 @@ impl Case {
             Tensor::cat(expected, 0),
         );
     }
+}
+
+fn read(file: &[u8], name: &str, device: &Device) -> Option<Tensor<2>> {
+    let file = SafeTensors::deserialize(file).unwrap();
+    let view = file.tensor(name).ok()?;
+    let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+    Some(Tensor::from_data(TensorData::new(values.collect(), view.shape().to_vec()), device))
 }
 
 fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
@@ -193,17 +197,65 @@ fn padded_batches_match() {
 fn weights_for_other_options_are_refused_by_name() {
     let plain = GatConfig::new(4, 3);
     for (name, config, expected) in [
-        ("gat-heads", plain, "`gat-heads.layer.lin.weight` is F32 [12, 4], but must be F32 [3, 4]"),
+        (
+            "gat-heads",
+            plain,
+            "`gat-heads.layer.lin.weight` has the shape [12, 4], but must have [3, 4]",
+        ),
         ("v2-plain", plain, "there is no `v2-plain.layer.lin.weight`"),
         ("gat-plain", plain.with_bias(false), "no use for `gat-plain.layer.bias`"),
         (
             "v2-plain",
             GatConfig::v2(4, 3).with_share_weights(true),
-            "no use for `v2-plain.layer.lin_r.bias`",
+            "differs from `v2-plain.layer.lin_l.weight`, so build the layer without `with_share_weights`",
         ),
+        ("gat-bipartite", plain.with_heads(2), "so build the layer `with_target_inputs`"),
     ] {
         let case = Case { name: name.into(), config, device: Device::flex() };
         let message = case.layer("layer").unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
+    }
+}
+
+/// `record_older.py` saved this with PyTorch Geometric 2.4, by the manual's recipe.
+const OLDER: &[u8] = include_bytes!("older.safetensors");
+
+/// Checks the layer that `file` holds under `prefix` against the output recorded as `expected`.
+fn assert_gives(file: &[u8], prefix: &str, config: GatConfig, expected: &str) {
+    let case = Case { name: prefix.into(), config, device: Device::flex() };
+    let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(0);
+    let layer = config.with_heads(2).init(&mut rng, &case.device).unwrap();
+    let layer = layer.load_safetensors(file, prefix).unwrap();
+    let recorded = |name| read(OLDER, name, &case.device).unwrap();
+    let graph = Graph::new(4, [(0, 1), (1, 2), (3, 2), (2, 0)]).unwrap();
+    let output = layer.forward(recorded("nodes"), &graph).unwrap();
+    case.assert_close("output", output, recorded(expected));
+}
+
+#[test]
+fn shared_projections_load_under_one_name_or_both() {
+    for prefix in ["gat", "copied_gat"] {
+        assert_gives(OLDER, prefix, GatConfig::new(4, 3), "gat_output");
+    }
+    for prefix in ["shared", "copied_shared"] {
+        assert_gives(OLDER, prefix, GatConfig::v2(4, 3).with_share_weights(true), "shared_output");
+    }
+}
+
+#[test]
+fn weights_of_other_precisions_load() {
+    for name in ["in_float16", "in_bfloat16", "in_float64"] {
+        assert_gives(OLDER, name, GatConfig::new(4, 3), &format!("{name}_output"));
+    }
+}
+
+#[test]
+fn the_names_from_before_version_2_load() {
+    let tensors = SafeTensors::deserialize(OLDER).unwrap().tensors().into_iter();
+    let renamed =
+        tensors.map(|(name, view)| (name.replace("_src", "_l").replace("_dst", "_r"), view));
+    let file = safetensors::serialize(renamed, None).unwrap();
+    for prefix in ["gat", "copied_gat"] {
+        assert_gives(&file, prefix, GatConfig::new(4, 3), "gat_output");
     }
 }
