@@ -27,7 +27,7 @@ pub struct Dataset {
 }
 
 pub struct Split {
-    pub nodes: Tensor<1, Int>,
+    pub nodes: Vec<usize>,
     /// `[nodes, 1]`
     pub labels: Tensor<2, Int>,
 }
@@ -121,15 +121,14 @@ impl Dataset {
         edges.dedup();
 
         let split = |name: &str| {
-            let members = (0i64..).zip(nodes).filter(|(_, node)| node.split == name);
+            let members = nodes.iter().enumerate().filter(|(_, node)| node.split == name);
             let labelled = members.map(|(index, node)| match node.label {
                 Some(label) => Ok((index, label)),
                 None => bail!("node {index} is in `{name}`, but has no label"),
             });
             let (nodes, labels): (Vec<_>, Vec<_>) = labelled.collect::<Result<_>>()?;
             ensure!(!nodes.is_empty(), "no node is in `{name}`");
-            let [nodes, labels] =
-                [nodes, labels].map(|x| Tensor::<1, Int>::from_data(x.as_slice(), device));
+            let labels = Tensor::<1, Int>::from_data(labels.as_slice(), device);
             Ok(Split { nodes, labels: labels.unsqueeze_dim(1) })
         };
         Ok(Self {

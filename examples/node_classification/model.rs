@@ -5,7 +5,7 @@ use burn::prelude::*;
 use burn::tensor::activation::{elu, log_softmax};
 use gat::{Gat, GatConfig, Inputs, dropout};
 use marl_core::Rng;
-use marl_kernels::{Adam, gradients, parameters};
+use marl_kernels::{Adam, gradients, parameters, select_rows};
 use rand::SeedableRng;
 
 use super::dataset::{Dataset, Split};
@@ -93,15 +93,17 @@ pub fn train_and_test(data: &Dataset, seed: u64) -> Result<(f64, usize)> {
 }
 
 fn cross_entropy(logits: Tensor<2>, split: &Split) -> Tensor<1> {
-    -log_softmax(logits.select(0, split.nodes.clone()), 1).gather(1, split.labels.clone()).mean()
+    let log_probabilities = log_softmax(select_rows(logits, &split.nodes), 1);
+    -mean(log_probabilities.gather(1, split.labels.clone()))
 }
 
 fn accuracy(logits: Tensor<2>, split: &Split) -> f32 {
-    logits
-        .select(0, split.nodes.clone())
-        .argmax(1)
-        .equal(split.labels.clone())
-        .float()
-        .mean()
-        .into_scalar()
+    let predictions = select_rows(logits, &split.nodes).argmax(1);
+    mean(predictions.equal(split.labels.clone()).float()).into_scalar()
+}
+
+/// On a GPU, burn's `sum` is parallel, whereas its `mean` is one long loop.
+fn mean(column: Tensor<2>) -> Tensor<1> {
+    let [rows, _] = column.dims();
+    column.sum() / rows as f32
 }

@@ -3,8 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use burn::prelude::*;
-use burn::tensor::IndexingUpdateOp::Add;
-use marl_kernels::Adjacency;
+use marl_kernels::{Adjacency, select_rows, sum_rows};
 
 use crate::Error;
 
@@ -118,24 +117,23 @@ impl Wiring {
         let (device, [_, width]) = (features.device(), features.dims());
         if let Some(kept) = &self.kept {
             let [nodes, ..] = self.adjacency.sizes();
-            let zeros = Tensor::zeros([nodes, width], &device);
             features = if kept.is_empty() {
-                zeros
+                Tensor::zeros([nodes, width], &device)
             } else {
-                let targets: Vec<_> = self.edges[..kept.len()].iter().map(|edge| edge[1]).collect();
-                let mut degrees = vec![0.0; nodes];
-                targets.iter().for_each(|&target| degrees[target as usize] += 1.0);
-                let degrees = Tensor::<1>::from_floats(degrees.as_slice(), &device).clamp_min(1.0);
-                let features = features.select(0, indices(kept, &device));
-                let sums =
-                    zeros.select_assign(0, indices(&targets, &device), features.clone(), Add);
+                let targets = self.edges[..kept.len()].iter().map(|edge| edge[1] as usize);
+                let targets: Vec<_> = targets.collect();
+                let mut degrees = vec![0u32; nodes];
+                targets.iter().for_each(|&target| degrees[target] += 1);
+                let degrees = Tensor::<1>::from_data(degrees.as_slice(), &device).clamp_min(1.0);
+                let features = select_rows(features, &widened(kept));
+                let sums = sum_rows(features.clone(), &targets, nodes);
                 Tensor::cat(vec![features, sums / degrees.unsqueeze_dim(1)], 0)
             };
         }
-        features.select(0, indices(self.adjacency.order(), &device))
+        select_rows(features, &widened(self.adjacency.order()))
     }
 }
 
-pub(crate) fn indices<E: burn::tensor::Element>(places: &[E], device: &Device) -> Tensor<1, Int> {
-    Tensor::from_data(places, device)
+fn widened(places: &[u32]) -> Vec<usize> {
+    places.iter().map(|&place| place as usize).collect()
 }

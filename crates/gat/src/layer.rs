@@ -2,12 +2,14 @@
 
 use burn::module::Param;
 use burn::prelude::*;
-use marl_kernels::{Aggregated, EdgeTerms, dropout, edge_scores, linear, softmax_aggregate};
+use marl_kernels::{
+    Aggregated, EdgeTerms, broadcast, dropout, edge_scores, linear, select_rows, softmax_aggregate,
+};
 use rand::Rng;
 
 use crate::config::glorot;
 use crate::error::{check_shape, check_size};
-use crate::graph::{Wiring, indices};
+use crate::graph::Wiring;
 use crate::{Error, GatConfig, Graph, Inputs, Version};
 
 /// A graph attention layer: GAT or GATv2, as PyTorch Geometric defines them. Build it with
@@ -111,7 +113,8 @@ impl Gat {
             nodes = nodes + residual.forward(target_inputs);
         }
         if let Some(bias) = &self.bias {
-            nodes = nodes + bias.val().unsqueeze();
+            let bias = broadcast(bias.val().unsqueeze(), nodes.dims());
+            nodes = nodes + bias;
         }
         Ok(GraphOutput { nodes, weights, wiring })
     }
@@ -223,11 +226,11 @@ impl GraphOutput {
     /// `[edges, heads]`: the weight of each of [`edges`](Self::edges), before dropout and without
     /// gradients. Each target's sum to 1.
     pub fn attention(&self) -> Tensor<2> {
-        let mut rows = vec![0u32; self.edges().len()];
+        let mut rows = vec![0; self.edges().len()];
         (0..).zip(self.wiring.adjacency.order()).for_each(|(row, &edge)| rows[edge as usize] = row);
         match rows.is_empty() {
             true => self.weights.clone(),
-            false => self.weights.clone().select(0, indices(&rows, &self.weights.device())),
+            false => select_rows(self.weights.clone(), &rows),
         }
     }
 }

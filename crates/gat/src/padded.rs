@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use burn::prelude::*;
-use burn::tensor::IndexingUpdateOp::Add;
+use marl_kernels::{select_rows, sum_rows};
 
 use crate::error::{check_shape, check_size};
-use crate::graph::indices;
 use crate::{Error, Gat, Graph, GraphOutput, Inputs};
 
 /// Which nodes and edges of a padded batch are real. Build it once for all the layers.
@@ -33,7 +32,7 @@ pub struct Padding {
     dims: [usize; 3],
     graph: Graph,
     /// Each edge's place in `dims`.
-    places: Arc<[i64]>,
+    places: Arc<[usize]>,
     /// `[batch * sources]` and `[batch * targets]`
     absent: [Tensor<1, Bool>; 2],
 }
@@ -72,7 +71,7 @@ impl Padding {
             for (column, &is_edge) in row.iter().enumerate() {
                 if is_edge && target_is_real[target] && source_is_real[first + column] {
                     pairs.push((first + column, target));
-                    places.push((target * sources + column) as i64);
+                    places.push(target * sources + column);
                 }
             }
         }
@@ -115,7 +114,7 @@ impl Gat {
             check_shape("edges", edges.dims(), [batch, targets, sources, width])?;
             Ok(match &*padding.places {
                 [] => Tensor::zeros([0, width], &device),
-                places => edges.flatten(0, 2).select(0, indices(places, &device)),
+                places => select_rows(edges.flatten(0, 2), places),
             })
         };
         let flat = Inputs {
@@ -146,12 +145,13 @@ impl PaddedOutput {
     pub fn attention(&self) -> Tensor<4> {
         let ([batch, targets, sources], weights) = (self.padding.dims, self.flat.attention());
         let ([edges, heads], device) = (weights.dims(), weights.device());
-        let mut grid = Tensor::zeros([batch * targets * sources, heads], &device);
-        if edges > 0 {
-            let places = self.flat.edges().map(|(from, to)| (to * sources + from % sources) as i64);
-            grid =
-                grid.select_assign(0, indices(&places.collect::<Vec<_>>(), &device), weights, Add);
-        }
+        let cells = batch * targets * sources;
+        let grid = if edges == 0 {
+            Tensor::zeros([cells, heads], &device)
+        } else {
+            let places = self.flat.edges().map(|(from, to)| to * sources + from % sources);
+            sum_rows(weights, &places.collect::<Vec<_>>(), cells)
+        };
         let by_target = grid.reshape([batch * targets, sources * heads]);
         self.padding.clear(by_target, 1).reshape([batch, targets, sources, heads])
     }

@@ -5,6 +5,7 @@ use std::f32::consts::{LN_2, TAU};
 use burn::prelude::*;
 
 use crate::autodiff::Operand;
+use crate::plain::sum_dim;
 use crate::row_op::{self, RowOp};
 
 const LOWEST_LOG_SD: f32 = -20.0;
@@ -51,7 +52,7 @@ fn plain(head: Tensor<2>, noise: Tensor<2>) -> GaussianSample {
     let log_density = noise.square() * -0.5 - log_sd - 0.5 * TAU.ln() - log_slope;
     // Some GPUs' tanh overflows; in f32 it is 1 long before 20.
     let actions = raw.clamp(-20.0, 20.0).tanh();
-    GaussianSample { actions, log_probability: log_density.sum_dim(1) }
+    GaussianSample { actions, log_probability: sum_dim(log_density, 1) }
 }
 
 #[derive(Debug)]

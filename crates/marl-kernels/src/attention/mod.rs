@@ -5,11 +5,11 @@ mod kernel;
 use std::ops::Range;
 
 use burn::prelude::*;
-use burn::tensor::activation::{leaky_relu, softmax};
 use pulp::Arch;
 
 use crate::autodiff::Operand;
 use crate::host;
+use crate::plain::{broadcast, leaky_relu, matmul, softmax, sum_dim};
 use crate::row_op;
 use kernel::AttentionKernel;
 
@@ -140,26 +140,28 @@ impl Inputs {
         let absent = mask.lower_equal_elem(0.0).reshape([batch, nodes, 1]);
         let edges = edges.mask_fill(absent.clone().expand([batch, nodes, edge]), 0.0);
 
-        let mut shift = matrix(shape.bias(), 1).unsqueeze_dim::<3>(1);
+        let mut shift = broadcast(matrix(shape.bias(), 1), [batch, heads * width]);
         let mut features = Vec::new();
         if shape.own > 0 {
-            let projected = own.clone().matmul(matrix(shape.own_weights(), shape.own));
-            shift = shift + projected.unsqueeze_dim(1);
+            let projected = matmul(own.clone(), matrix(shape.own_weights(), shape.own));
+            shift = shift + projected;
             features.push(own);
         }
         let flat = edges.clone().reshape([batch * nodes, edge]);
-        let projected = flat.matmul(matrix(shape.edge_weights(), edge));
-        let embedded = projected.reshape([batch, nodes, heads * width]) + shift;
-        let embedded = leaky_relu(embedded, SLOPE.into()).reshape([batch, nodes, heads, width]);
+        let projected = matmul(flat, matrix(shape.edge_weights(), edge));
+        let dims = [batch, nodes, heads, width];
+        let shift = broadcast(shift.reshape([batch, 1, heads, width]), dims);
+        let embedded = leaky_relu(projected.reshape(dims) + shift, SLOPE);
 
-        let scores = embedded.clone() * part(shape.score_weights()).reshape([1, 1, heads, width]);
-        let scores = scores.sum_dim(3).reshape([batch, nodes, heads]);
+        let scorer = broadcast(part(shape.score_weights()).reshape([1, 1, heads, width]), dims);
+        let scores = sum_dim(embedded.clone() * scorer, 3).reshape([batch, nodes, heads]);
         let absent = absent.expand([batch, nodes, heads]);
         // Finite, so that a row without edges has a softmax, which is then zeroed.
         let weights = softmax(scores.mask_fill(absent.clone(), -1e30), 1).mask_fill(absent, 0.0);
 
         let spread = weights.clone().unsqueeze_dim::<4>(3);
-        let sums = [embedded, edges.unsqueeze_dim(2)].map(|x| (x * spread.clone()).sum_dim(1));
+        let edges = broadcast(edges.unsqueeze_dim(2), [batch, nodes, heads, edge]);
+        let sums = [embedded, edges].map(|x| sum_dim(broadcast(spread.clone(), x.dims()) * x, 1));
         features.push(Tensor::cat(sums.into(), 3).reshape([batch, heads * (width + edge)]));
         Attended { features: Tensor::cat(features, 1), weights: weights.without_autodiff() }
     }

@@ -1,8 +1,9 @@
 //! A graph's edges, grouped by each of their ends.
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::sync::{Arc, OnceLock};
+use std::{fmt, ops::Range};
 
-use burn::prelude::*;
+use crate::groups::Groups;
 
 /// Edges and nodes in one task for a thread.
 const WORK_PER_CHUNK: usize = 2048;
@@ -18,6 +19,13 @@ struct Sides {
     by_target: Side,
     /// Its `edges` are places in `by_target`.
     by_source: Side,
+    groups: OnceLock<EdgeGroups>,
+}
+
+/// The rows of a per-edge tensor, grouped by each end, for plain operations.
+pub(super) struct EdgeGroups {
+    pub by_source: Groups,
+    pub by_target: Groups,
 }
 
 /// Edges sorted by one of their ends.
@@ -39,7 +47,8 @@ impl Adjacency {
         assert!(i32::try_from(edges.len()).is_ok(), "too many edges");
         let by_target = Side::new(targets, edges.iter().map(|&[source, target]| (target, source)));
         let sorted = by_target.others.iter().copied().zip(by_target.owners());
-        Self(Arc::new(Sides { by_source: Side::new(sources, sorted), by_target }))
+        let by_source = Side::new(sources, sorted);
+        Self(Arc::new(Sides { by_target, by_source, groups: OnceLock::new() }))
     }
 
     /// The numbers of sources, of targets and of edges.
@@ -60,11 +69,12 @@ impl Adjacency {
         &self.0.by_source
     }
 
-    /// Each edge's source and target, for plain operations.
-    pub(super) fn ends(&self, device: &Device) -> [Tensor<1, Int>; 2] {
-        let side = self.by_target();
-        [side.others.clone(), side.owners().collect()]
-            .map(|ends| Tensor::from_data(ends.as_slice(), device))
+    pub(super) fn groups(&self) -> &EdgeGroups {
+        let ([sources, targets, _], side) = (self.sizes(), self.by_target());
+        self.0.groups.get_or_init(|| EdgeGroups {
+            by_source: Groups::new(sources, side.others.iter().map(|&node| node as usize)),
+            by_target: Groups::new(targets, side.owners().map(|node| node as usize)),
+        })
     }
 }
 

@@ -1,14 +1,14 @@
 //! The softmax over each target's edges, and the sum of its sources by it.
 
 use burn::prelude::*;
-use burn::tensor::IndexingUpdateOp::{Add, Max};
 use pulp::{Arch, Simd};
 use rayon::prelude::*;
 
-use super::adjacency::{Adjacency, Chunk};
+use super::adjacency::{Adjacency, Chunk, EdgeGroups};
 use super::{HeadLoop, dispatch};
 use crate::autodiff::{Operand, record};
 use crate::host;
+use crate::plain::broadcast;
 use crate::vector::{add_rows, add_scaled, dot, exponentiate, span, update};
 
 /// What [`softmax_aggregate`] found.
@@ -52,22 +52,17 @@ fn plain(
     values: Tensor<2>,
     factors: Option<Tensor<2>>,
 ) -> Aggregated {
-    let ([_, count, edges], [_, heads], [_, length]) =
-        (graph.sizes(), scores.dims(), values.dims());
-    let device = scores.device();
-    let [sources, targets] = graph.ends(&device);
-    let sum_by_target = |rows: Tensor<2>| {
-        Tensor::zeros([count, rows.dims()[1]], &device).select_assign(0, targets.clone(), rows, Add)
-    };
-    let highest = Tensor::full([count, heads], f32::MIN, &device.clone().inner());
-    let highest = highest.select_assign(0, targets.clone().inner(), scores.clone().inner(), Max);
-    let powers = (scores - highest.select(0, targets.clone().inner())).exp();
-    let weights = powers.clone() / sum_by_target(powers).select(0, targets.clone());
+    let ([edges, heads], [_, length]) = (scores.dims(), values.dims());
+    let EdgeGroups { by_source, by_target } = graph.groups();
+    let highest = by_target.spread(by_target.max(scores.clone().inner()));
+    let powers = (scores - highest).exp();
+    let weights = powers.clone() / by_target.spread(by_target.sum(powers));
 
     let scaled = factors.into_iter().fold(weights.clone(), |weights, x| weights * x.inner());
+    let dims = [edges, heads, length / heads];
     let messages =
-        values.select(0, sources).reshape([edges, heads, length / heads]) * scaled.unsqueeze_dim(2);
-    Aggregated { sums: sum_by_target(messages.reshape([edges, length])), weights: weights.inner() }
+        by_source.spread(values).reshape(dims) * broadcast(scaled.unsqueeze_dim(2), dims);
+    Aggregated { sums: by_target.sum(messages.reshape([edges, length])), weights: weights.inner() }
 }
 
 fn fused(

@@ -1,14 +1,14 @@
 //! Each edge's attention score, from its two ends.
 
 use burn::prelude::*;
-use burn::tensor::activation::leaky_relu;
 use pulp::{Arch, Simd};
 use rayon::prelude::*;
 
-use super::adjacency::{Adjacency, Chunk};
+use super::adjacency::{Adjacency, Chunk, EdgeGroups};
 use super::{HeadLoop, dispatch};
 use crate::autodiff::{Operand, record};
 use crate::host;
+use crate::plain::{broadcast, leaky_relu, sum_dim};
 use crate::vector::{add_scaled, dot, span, update};
 
 /// What [`edge_scores`] adds up along each edge.
@@ -44,11 +44,12 @@ pub fn edge_scores(
 
 fn plain(graph: &Adjacency, terms: EdgeTerms, scorer: Tensor<2>, slope: f32) -> Tensor<2> {
     let ([_, _, edges], [heads, width]) = (graph.sizes(), scorer.dims());
-    let [sources, targets] = graph.ends(&scorer.device());
-    let ends = terms.sources.select(0, sources) + terms.targets.select(0, targets);
+    let EdgeGroups { by_source, by_target } = graph.groups();
+    let ends = by_source.spread(terms.sources) + by_target.spread(terms.targets);
     let sums = terms.edges.into_iter().fold(ends, Tensor::add);
-    let activated = leaky_relu(sums, slope.into()).reshape([edges, heads, width]);
-    (activated * scorer.unsqueeze()).sum_dim(2).reshape([edges, heads])
+    let dims = [edges, heads, width];
+    let activated = leaky_relu(sums, slope).reshape(dims);
+    sum_dim(activated * broadcast(scorer.unsqueeze(), dims), 2).reshape([edges, heads])
 }
 
 fn fused(

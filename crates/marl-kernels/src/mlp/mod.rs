@@ -10,6 +10,7 @@ use pulp::Arch;
 use rand::{Rng, RngExt};
 
 use crate::autodiff::Operand;
+use crate::plain::{broadcast, matmul};
 use crate::row_op;
 use kernel::MlpKernel;
 use layout::Layout;
@@ -114,7 +115,8 @@ impl Layers<'_> {
                 let weights = parameters.clone().slice(layer.weights());
                 let bias = parameters.clone().slice(layer.bias());
                 let values = if depth == 0 { values } else { relu(values) };
-                values.matmul(weights.reshape([layer.inputs, layer.outputs])) + bias.unsqueeze()
+                let product = matmul(values, weights.reshape([layer.inputs, layer.outputs]));
+                product.clone() + broadcast(bias.unsqueeze(), product.dims())
             })
         });
         Tensor::cat(outputs.collect(), 1)

@@ -4,12 +4,12 @@
 //! across a vector.
 
 use burn::prelude::*;
-use burn::tensor::activation::softmax;
 use pulp::Arch;
 
 use crate::autodiff::Operand;
 use crate::buffer::Buffer;
 use crate::matmul::{Finish, Left, multiply, transpose};
+use crate::plain::{matmul, softmax};
 use crate::row_op::{self, RowOp};
 use crate::vector::{
     BLOCK, NEGLIGIBLE_SCORE, add_rows, copy_row, exp, span, update, update_two, vectorised,
@@ -46,9 +46,9 @@ fn plain([queries, memory, penalties]: [Tensor<3>; 3], slopes: &[f32]) -> Tensor
     };
     let [keys, values] = [0, width].map(|start| by_head(memory.clone().narrow(2, start, width)));
     let slopes = Tensor::<1>::from_floats(slopes, &penalties.device()).reshape([1, heads, 1, 1]);
-    let scores = by_head(queries).matmul(keys.transpose()) / ((width / heads) as f32).sqrt();
+    let scores = matmul(by_head(queries), keys.transpose()) / ((width / heads) as f32).sqrt();
     let weights = softmax(scores - penalties.unsqueeze_dim(1) * slopes, 3);
-    weights.matmul(values).swap_dims(1, 2).reshape([batch, count, width])
+    matmul(weights, values).swap_dims(1, 2).reshape([batch, count, width])
 }
 
 struct Kernel {

@@ -7,6 +7,7 @@ use pulp::Arch;
 use crate::autodiff::Operand;
 use crate::buffer::Buffer;
 use crate::matmul::{Finish, Left, Right, multiply, multiply_by};
+use crate::plain::matmul;
 use crate::row_op::{self, RowOp};
 use crate::vector::{copy_row, logistic, span, tanh, update, update_two, vectorised};
 
@@ -36,7 +37,7 @@ fn plain(gates: Tensor<3>, recurrent: Tensor<2>, mut state: Tensor<2>) -> Tensor
     let part = |all: &Tensor<2>, index: usize| all.clone().narrow(1, index * width, width);
     let states = (0..steps).map(|step| {
         let inputs: Tensor<2> = gates.clone().narrow(1, step, 1).squeeze_dim(1);
-        let gates = inputs + part(&state, 0).matmul(recurrent.clone());
+        let gates = inputs + matmul(part(&state, 0), recurrent.clone());
         let [input, forget, output] = [0, 1, 3].map(|index| sigmoid(part(&gates, index)));
         let cell = forget * part(&state, 1) + input * part(&gates, 2).tanh();
         state = Tensor::cat(vec![output * cell.clone().tanh(), cell], 1);

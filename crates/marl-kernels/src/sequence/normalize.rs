@@ -4,6 +4,7 @@ use burn::prelude::*;
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::autodiff::Operand;
+use crate::plain::{broadcast, sum_dim};
 use crate::row_op::{self, RowOp};
 use crate::vector::{add_scaled, dot};
 
@@ -18,7 +19,9 @@ pub fn normalize(input: Tensor<2>) -> Tensor<2> {
 }
 
 fn plain(input: Tensor<2>) -> Tensor<2> {
-    input.clone() / (input.square().mean_dim(1) + EPSILON).sqrt()
+    let dims = input.dims();
+    let mean_square = sum_dim(input.clone().square(), 1) / dims[1] as f32;
+    input / broadcast((mean_square + EPSILON).sqrt(), dims)
 }
 
 struct Kernel {

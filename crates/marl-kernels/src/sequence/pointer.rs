@@ -7,6 +7,7 @@ use pulp::{Arch, Simd, WithSimd};
 use crate::autodiff::Operand;
 use crate::buffer::Buffer;
 use crate::matmul::{Finish, Left, multiply};
+use crate::plain::{broadcast, matmul, sum_dim};
 use crate::row_op::{self, RowOp};
 use crate::vector::{add_scaled, copy_row, dot, span, update, vectorised};
 
@@ -53,11 +54,12 @@ fn plain(
     weights: Tensor<2>,
 ) -> Tensor<3> {
     let ([batch, count, choices, _], [_, width]) = (features.dims(), weights.dims());
-    let [offsets, outputs] =
-        [0, width].map(|start| queries.clone().narrow(2, start, width).unsqueeze_dim::<4>(2));
-    let pairs =
-        features.clone().flatten::<2>(0, 2).matmul(weights).reshape([batch, count, choices, width]);
-    let scores = (relu(pairs + offsets + keys.unsqueeze_dim(1)) * outputs).sum_dim(3);
+    let dims = [batch, count, choices, width];
+    let [offsets, outputs] = [0, width]
+        .map(|start| broadcast(queries.clone().narrow(2, start, width).unsqueeze_dim(2), dims));
+    let keys = broadcast(keys.unsqueeze_dim(1), dims);
+    let pairs = matmul(features.clone().flatten::<2>(0, 2), weights).reshape(dims);
+    let scores = sum_dim(relu(pairs + offsets + keys) * outputs, 3);
     scores.mask_fill(features.narrow(3, 0, 1).equal_elem(0.0), RULED_OUT).squeeze_dim(3)
 }
 
