@@ -50,14 +50,14 @@ pub struct Contents {
 /// ```
 pub fn read(path: &Path, options: &Options) -> Result<Contents> {
     let text = read_text_as(path, MOST_MEGABYTES, options.dialect.encoding)?;
-    let Found { instances, mut notes, is_placed } =
+    let Found { instances, mut notes, roster } =
         parse(&text, options).map_err(|error| error.in_file(path))?;
     let complete = |instance: Instance| {
         let Some(path) = &options.truck_times else { return options.apply(instance) };
         let text = read_text_as(path, MOST_MEGABYTES, options.dialect.encoding)?;
-        let is_placed = is_placed.clone().unwrap_or_else(|| vec![true; instance.stops().len()]);
+        let roster = roster.clone().unwrap_or_else(|| Roster::plain(instance.stops().len()));
         let legs = Matrix::parse(&text, options.dialect)
-            .and_then(|matrix| matrix.times(&instance, &is_placed, options))
+            .and_then(|matrix| matrix.times(&instance, &roster, options))
             .map_err(|error| error.in_file(path))?;
         notes.extend(legs.notes);
         let units = match instance.units() {
@@ -75,8 +75,23 @@ pub fn read(path: &Path, options: &Options) -> Result<Contents> {
 struct Found {
     instances: Vec<Instance>,
     notes: Vec<String>,
-    /// For a sheet of stops, whether each row became a stop.
-    is_placed: Option<Vec<bool>>,
+    /// Only a sheet of stops has one.
+    roster: Option<Roster>,
+}
+
+/// What a matrix may know the stops by, apart from their names.
+#[derive(Clone)]
+struct Roster {
+    /// Whether each row of the stops' file became a stop.
+    is_placed: Vec<bool>,
+    /// Each stop's id, or nothing if the file has no such column.
+    ids: Vec<String>,
+}
+
+impl Roster {
+    fn plain(stops: usize) -> Self {
+        Self { is_placed: vec![true; stops], ids: Vec::new() }
+    }
 }
 
 fn parse(text: &str, options: &Options) -> words::Result<Found> {
@@ -117,13 +132,15 @@ pub struct SavedTour {
 }
 
 impl SavedTour {
-    /// Whether its names, if it has any, are those of this instance's stops in their order.
+    /// Whether its names, if it has any, are those of this instance's stops in their order. A stop
+    /// may also go by its number.
     pub fn is_for(&self, instance: &Instance) -> bool {
         let stops = instance.stops();
-        self.names.as_ref().is_none_or(|own| {
-            own.len() == stops.len()
-                && stops.iter().zip(own).all(|(stop, own)| names::stems_from(&stop.name, own))
-        })
+        let Some(names) = &self.names else { return true };
+        let are_numbers = names.iter().enumerate().all(|(stop, name)| *name == stop.to_string());
+        let are_alike =
+            stops.iter().zip(names).all(|(stop, name)| names::stems_from(&stop.name, name));
+        names.len() == stops.len() && (are_numbers || are_alike)
     }
 }
 

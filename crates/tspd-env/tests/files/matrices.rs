@@ -129,3 +129,17 @@ fn the_truck_needs_only_a_matrix() {
         assert!(read_with(stops, Some(named), Options::default()).is_err());
     }
 }
+
+#[test]
+fn a_matrix_that_is_labelled_by_id_follows_the_ids_and_not_the_order() {
+    let stops = "id,Store Name,x (km),y (km)\n3,Hub,0,0\n4,Inn,,\n1,Bakery,1,0\n2,School,0,1";
+    let matrix = "minutes,1,2,3\n1,0,4,6\n2,3,0,9\n3,5,8,0";
+    let skip = Options { skip_unplaced: true, ..Options::default() };
+    for stops in [stops.to_owned(), stops.replace("id,", "Store ID,")] {
+        let read = read_with(&stops, Some(matrix), skip.clone()).unwrap();
+        assert_eq!(names(&read), ["Hub", "Bakery", "School"]);
+        assert_eq!(times(&read), ONE_WAY);
+    }
+    let by_id = Options { depot: Some("1".into()), ..skip };
+    assert_says(read_with(stops, None, by_id), "`--name`");
+}

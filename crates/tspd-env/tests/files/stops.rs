@@ -172,6 +172,7 @@ fn stops_that_share_a_name_are_told_apart() {
         names: Some(names.map(String::from).into()),
     };
     assert!(saved(["Hub", "Shop", "Shop", "Shop"]).is_for(&shops));
+    assert!(saved(["0", "1", "2", "3"]).is_for(&shops));
     assert!(!saved(["Hub", "Shop", "Sho", "Shop"]).is_for(&shops));
 }
 

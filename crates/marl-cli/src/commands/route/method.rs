@@ -99,7 +99,8 @@ fn given_tours(path: &Path, chosen: Option<usize>, instances: &[Instance]) -> Re
     ensure!(tours == count, "{name}: the tours number {tours}, but the instances {count}");
     ensure!(
         saved.iter().zip(instances).all(|(saved, instance)| saved.is_for(instance)),
-        "{name}: this tour was made for other stops, or another order of them"
+        "{name}: this tour was made for other stops, or another order of them, or with \
+         another column as `--name`"
     );
     Ok(saved.into_iter().map(|saved| saved.tour).collect())
 }

@@ -2,13 +2,13 @@
 
 mod layout;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use marl_files::{Row, TextError, quoted};
 
 use super::names::has_key;
 use super::words::{Result, is_nothing};
-use super::{Found, Options};
+use super::{Found, Options, Roster};
 use crate::rules::LARGEST;
 use crate::units::Dimension;
 use crate::{Instance, Space, Stop, Units};
@@ -27,14 +27,10 @@ pub(super) struct Legs {
 
 impl Matrix<'_> {
     /// The minutes between the stops of `instance`. Other stops in the sheet are left out.
-    /// `is_placed` says which rows of their file the stops come from.
-    pub fn times(
-        &self,
-        instance: &Instance,
-        is_placed: &[bool],
-        options: &Options,
-    ) -> Result<Legs> {
-        let stops = instance.stops();
+    pub fn times(&self, instance: &Instance, roster: &Roster, options: &Options) -> Result<Legs> {
+        let Roster { is_placed, ids } = roster;
+        let called_by_id = self.called_by_id(instance.stops(), ids);
+        let stops = called_by_id.as_deref().unwrap_or(instance.stops());
         check_size(stops.len())?;
         let minutes = self.minutes_in_unit(options)?.ok_or_else(|| {
             self.sheet.header_error(format!(
@@ -43,7 +39,7 @@ impl Matrix<'_> {
                 Dimension::Time.choices()
             ))
         })?;
-        let legs = match self.has_labels().then(|| self.by_name(stops, minutes)) {
+        let mut legs = match self.has_labels().then(|| self.by_name(stops, minutes)) {
             Some(Ok(legs)) => legs,
             Some(Err(error)) => {
                 self.by_position(stops, is_placed, minutes).unwrap_or(Err(error))?
@@ -55,6 +51,9 @@ impl Matrix<'_> {
                 )))
             })?,
         };
+        if called_by_id.is_some() {
+            legs.notes.push("The matrix's labels are matched to the stops' ids.".into());
+        }
         if instance.units() == Units::KilometresAndMinutes {
             refuse_free_legs(instance, &legs.values)?;
         }
@@ -94,7 +93,7 @@ impl Matrix<'_> {
             };
             instance.with_depot(depot)
         };
-        Ok(Found { instances: vec![build().map_err(TextError::new)?], notes, is_placed: None })
+        Ok(Found { instances: vec![build().map_err(TextError::new)?], notes, roster: None })
     }
 
     /// The minutes in the unit that the options or the sheet state, if either does.
@@ -113,6 +112,19 @@ impl Matrix<'_> {
                 .header_error(format!("{} is another unit than the one given", quoted(heading)))),
             (given, stated) => Ok(given.or(stated)),
         }
+    }
+
+    /// The stops with their `ids` for names, if the matrix has a label for each id but not for each name.
+    fn called_by_id(&self, stops: &[Stop], ids: &[String]) -> Option<Vec<Stop>> {
+        if ids.is_empty() || !self.has_labels() {
+            return None;
+        }
+        let mut labels: HashSet<_> =
+            self.labels().ok()?.iter().map(|label| label.to_lowercase()).collect();
+        let has_names = stops.iter().all(|stop| labels.contains(&stop.name.to_lowercase()));
+        // A label is used up by its id, so a column whose cells repeat does not pass.
+        let has_ids = ids.iter().all(|id| labels.remove(&id.to_lowercase()));
+        (has_ids && !has_names).then(|| ids.iter().map(|id| Stop::new(id, [0.0; 2])).collect())
     }
 
     fn by_name(&self, stops: &[Stop], size: f64) -> Result<Legs> {

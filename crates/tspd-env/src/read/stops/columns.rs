@@ -12,6 +12,7 @@ use crate::read::words::Result;
 const NAME: &[&str] =
     &["name", "stopname", "customername", "stop", "customer", "label", "place", "location", "site"];
 const ADDRESS_OR_ID: &[&str] = &["address", "id", "stopid", "node", ""];
+const ID: &[&str] = &["id", "stopid", "node"];
 const DRONE: &[&str] = &[
     "drone",
     "droneok",
@@ -105,6 +106,8 @@ pub(super) struct Columns {
     pub name: Option<usize>,
     /// What tells stops of one name apart, such as an address.
     pub detail: Option<usize>,
+    /// What a matrix may call the stops, where that is not their name.
+    pub id: Option<usize>,
     pub place: Place,
     /// The column, and whether a yes there allows the drone.
     pub drone: Option<(usize, bool)>,
@@ -130,8 +133,10 @@ impl Columns {
             .or_else(|| keys.iter().position(|key| key.ends_with("name")))
             .or_else(|| headings.first_of(ADDRESS_OR_ID));
         let address = keys.iter().position(|key| key.contains("address") || key.contains("street"));
+        let id = headings.first_of(ID).or_else(|| keys.iter().position(|key| key.ends_with("id")));
         Ok(Self {
             name,
+            id: id.filter(|&at| Some(at) != name),
             detail: address.or(headings.first_of(ADDRESS_OR_ID)).filter(|&at| Some(at) != name),
             place,
             drone: drone.map(|column| (column, DRONE.contains(&keys[column].as_str()))),

@@ -8,7 +8,7 @@ use marl_files::{Row, Sheet, TextError, quoted};
 
 use super::names::{MOST_LISTED, has_key, key, listed, tell_apart};
 use super::words::Result;
-use super::{Found, Options};
+use super::{Found, Options, Roster};
 use crate::{Instance, MOST_STOPS, Space, Stop};
 use columns::{Columns, Headings, TRUCK_ONLY, answer};
 use place::Place;
@@ -50,7 +50,7 @@ pub(super) fn parse(sheet: &Sheet, options: &Options) -> Result<Found> {
     Ok(Found {
         instances: vec![build().map_err(TextError::new)?],
         notes,
-        is_placed: Some(is_placed),
+        roster: Some(Roster { is_placed, ids: rows.ids }),
     })
 }
 
@@ -72,11 +72,14 @@ struct Rows<'a> {
     marks: Vec<Marks>,
     /// The cells of [`Columns::detail`].
     details: Vec<String>,
+    /// The cells of [`Columns::id`], in the rows that have a place.
+    ids: Vec<String>,
 }
 
 impl<'a> Rows<'a> {
     fn read(sheet: &'a Sheet<'a>, columns: Columns, options: &Options) -> Result<Self> {
-        let (mut stops, mut marks, mut details) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut stops, mut marks) = (Vec::new(), Vec::new());
+        let (mut details, mut ids) = (Vec::new(), Vec::new());
         let others = columns.others(sheet);
         // A failed address lookup often gives 0, 0.
         let skips_zero = options.skip_unplaced && columns.place.space() == Space::Globe;
@@ -92,6 +95,7 @@ impl<'a> Rows<'a> {
             let point = columns.place.point(row)?.filter(|&point| !skips_zero || point != [0.0; 2]);
             stops.push(Stop { name, point: point.unwrap_or_default(), drone_may_serve: true });
             details.extend(columns.detail.map(|column| row.cell(column).to_owned()));
+            ids.extend(point.and(columns.id).map(|column| row.cell(column).to_owned()));
             let answer_in =
                 |column: Option<usize>| column.map_or(Ok(None), |column| answer(row, column));
             let kind = columns.kind.map(|column| key(row.cell(column))).unwrap_or_default();
@@ -107,7 +111,7 @@ impl<'a> Rows<'a> {
         if stops.is_empty() {
             return Err(sheet.header_error("there are no stops under this header"));
         }
-        Ok(Self { sheet, columns, stops, marks, details })
+        Ok(Self { sheet, columns, stops, marks, details, ids })
     }
 
     /// The rows whose marks pass `test`.
@@ -117,7 +121,8 @@ impl<'a> Rows<'a> {
 
     /// The depot's row.
     fn depot(&self, options: &Options) -> Result<usize> {
-        if let Some(chosen) = options.depot_among(&self.stops).map_err(TextError::new)? {
+        let advise = |error| TextError::new(format!("{error}; `--name` chooses the names' column"));
+        if let Some(chosen) = options.depot_among(&self.stops).map_err(advise)? {
             return Ok(chosen);
         }
         match self.marked(|marks| marks.is_depot)[..] {
