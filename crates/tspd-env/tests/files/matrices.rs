@@ -143,3 +143,30 @@ fn a_matrix_that_is_labelled_by_id_follows_the_ids_and_not_the_order() {
     let by_id = Options { depot: Some("1".into()), ..skip };
     assert_says(read_with(stops, None, by_id), "`--name`");
 }
+
+#[test]
+fn a_list_is_read_from_its_column_of_times() {
+    let minutes = Options { truck_times_unit: Some("min".into()), ..truck_only() };
+    let legs = [("Depot,Bakery", 5), ("Depot,School", 8), ("Bakery,School", 4)];
+    for (header, row, heading) in [
+        ("origin,destination,distance,duration", "ENDS,900,TIME", "`duration`"),
+        ("from,to,length,travelTime", "ENDS,900,TIME", "`travelTime`"),
+        (",from,to,value", "7,ENDS,TIME", "`value`"),
+    ] {
+        let rows =
+            legs.map(|(ends, time)| row.replace("ENDS", ends).replace("TIME", &time.to_string()));
+        let list = format!("{header}\n{}", rows.join("\n"));
+        let Contents { instances, notes } = read_all(TOWN, Some(&list), minutes.clone()).unwrap();
+        assert_eq!(best_cost(&instances[0]), 17.0, "{header}");
+        assert!(notes[0].contains(heading), "{notes:?}");
+    }
+}
+
+#[test]
+fn a_matrix_alone_names_a_free_leg_and_is_told_from_numbered_columns_of_places() {
+    let notes = |matrix| read_all(matrix, None, truck_only()).unwrap().notes.concat();
+    assert!(notes("min,a,b,c\na,0,5,8\nb,5,0,0\nc,8,4,0").contains("0 from `b` to `c`"));
+    assert_eq!(notes("min,a,b,c\na,0,5,8\nb,5,0,4\nc,8,4,0"), "");
+    let places = ",0,1\n0,47.6,-122.33\n1,47.62,-122.3\n2,47.65,-122.35";
+    assert_says(read_with(places, None, Options::default()), "`--latitude` and `--longitude`");
+}

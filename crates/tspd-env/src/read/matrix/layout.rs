@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use marl_files::{Dialect, Row, Separator, Sheet, TextError, any_number, lines};
+use marl_files::{Dialect, Row, Separator, Sheet, TextError, any_number, lines, quoted};
 
 use crate::read::MOST_TABLED_STOPS;
 use crate::read::names::key;
@@ -68,9 +68,12 @@ impl<'a> Matrix<'a> {
             self.top_labels().iter().any(|label| label.to_lowercase() == first)
         };
         let corner = &self.sheet.header()[0];
-        let is_labelled = names_a_time(corner)
-            || first_position(&self.top_labels()).is_some()
-            || first_cell(&self.sheet).is_some_and(|first| is_label(&first));
+        let is_labelled = match first_position(&self.top_labels()) {
+            _ if names_a_time(corner) => true,
+            // Any table may have numbered rows and columns, but only a matrix has as many of each.
+            Some(_) => self.check_square().is_ok(),
+            None => first_cell(&self.sheet).is_some_and(|first| is_label(&first)),
+        };
         self.shape != Shape::Square || (is_labelled && any_number(corner).is_none())
     }
 
@@ -100,6 +103,13 @@ impl<'a> Matrix<'a> {
             Shape::Square => &self.sheet.header()[0],
             Shape::Headed | Shape::Bare => "",
         }
+    }
+
+    /// Says which column of a list is read, if there is a choice.
+    pub(super) fn column_note(&self) -> Option<String> {
+        let has_choice = matches!(self.shape, Shape::List { .. }) && self.sheet.header().len() > 3;
+        has_choice
+            .then(|| format!("The legs come from the column {}.", quoted(self.unit_heading())))
     }
 
     /// The labels above a square's columns, which count from 0 where it has none.
@@ -177,8 +187,15 @@ fn list_columns(header: &[String]) -> Option<Shape> {
         |names: [&str; 2]| header.iter().position(|heading| names.contains(&key(heading).as_str()));
     let (from, to) = column_of(["from", "origin"]).zip(column_of(["to", "destination"]))?;
     let others = (0..header.len()).filter(|column| ![from, to].contains(column));
-    let timed = others.clone().find(|&column| names_a_time(&header[column]));
-    Some(Shape::List { from, to, value: timed.or(others.min())? })
+    let says_time = |column: usize| {
+        let heading = header[column].to_lowercase();
+        heading.contains("time") || heading.contains("duration")
+    };
+    // A column before the two ends most likely numbers the rows.
+    let value = others.min_by_key(|&column| {
+        (!names_a_time(&header[column]), !says_time(column), column < from.min(to))
+    })?;
+    Some(Shape::List { from, to, value })
 }
 
 /// A square lacks its left labels if a zero of its diagonal stands where the first would.

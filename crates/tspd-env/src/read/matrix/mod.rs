@@ -56,6 +56,8 @@ impl Matrix<'_> {
         }
         if instance.units() == Units::KilometresAndMinutes {
             refuse_free_legs(instance, &legs.values)?;
+        } else {
+            legs.notes.extend(free_legs_note(instance.stops(), &legs.values));
         }
         Ok(legs)
     }
@@ -78,9 +80,10 @@ impl Matrix<'_> {
         let stops: Vec<_> = labels.iter().map(|label| Stop::new(label, [0.0; 2])).collect();
         let size = minutes.or(kilometres).unwrap_or(1.0);
         let is_placed = vec![true; stops.len()];
-        let Legs { values, notes } = self
+        let Legs { values, mut notes } = self
             .by_name(&stops, size)
             .or_else(|error| self.by_position(&stops, &is_placed, size).unwrap_or(Err(error)))?;
+        notes.extend(free_legs_note(&stops, &values));
         let depot = stops.iter().position(|stop| has_key(&stop.name, "depot")).unwrap_or_default();
         let build = || {
             let instance = match kilometres {
@@ -204,7 +207,7 @@ impl Matrix<'_> {
             is_first.then_some(()).ok_or_else(|| row.error(column, "this leg has a time already"))
         })?;
         values.iter_mut().step_by(count + 1).for_each(|value| *value = 0.0);
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(self.column_note());
         if mirror_if_half(&mut values, count) {
             notes.push("The matrix has each leg one way only, so it is mirrored: the way back takes as long.".into());
         }
@@ -251,11 +254,25 @@ fn mirror_if_half(values: &mut [f64], count: usize) -> bool {
     has_changed
 }
 
+/// The two ends of each leg between different stops whose number is zero.
+fn free_legs(values: &[f64], stops: usize) -> impl Iterator<Item = [usize; 2]> {
+    let zeros = (0..values.len()).filter(|&leg| values[leg] == 0.0);
+    zeros.map(move |leg| [leg / stops, leg % stops]).filter(|[from, to]| from != to)
+}
+
+/// Without the stops' places, nothing shows whether a zero is meant or stands for a missing road.
+fn free_legs_note(stops: &[Stop], values: &[f64]) -> Option<String> {
+    let [from, to] = free_legs(values, stops.len()).next()?.map(|stop| quoted(&stops[stop].name));
+    Some(format!(
+        "The matrix has 0 from {from} to {to}, so that leg is free. Where there is no road, write a \
+         large number."
+    ))
+}
+
 /// A zero between stops that lie apart stands for a missing time, and would draw the tour to it.
 fn refuse_free_legs(instance: &Instance, times: &[f64]) -> Result<()> {
     let stops = instance.stops();
-    let free = (0..times.len()).filter(|&leg| times[leg] == 0.0);
-    for [from, to] in free.map(|leg| [leg / stops.len(), leg % stops.len()]) {
+    for [from, to] in free_legs(times, stops.len()) {
         let kilometres = instance.distance(from, to);
         if kilometres > LONGEST_FREE_LEG {
             let [from, to] = [from, to].map(|stop| quoted(&stops[stop].name));
