@@ -121,6 +121,7 @@ fn degrees_headed_x_and_y_are_read_only_with_a_flag() {
     let reversed = town("X,Y,name", |name, lat, lon| format!("{lat},{lon},{name}"));
     assert_says(read_with(&reversed, None, Options::default()), "`--xy-unit degrees`");
     assert_eq!(read_with(&reversed, None, with_headings("name", "X", "Y")), Ok(instance(TOWN)));
+    assert_says(read_with(&format!("{text}0,0,Inn"), None, Options::default()), "like degrees");
     for plane in
         ["0.12,0.57\n0.93,0.25", "50,50\n51,52", "12.25,80.5\n70.75,3.5", "500.25,9\n501,9"]
     {
@@ -137,6 +138,7 @@ fn stops_far_from_a_compact_rest_are_named_unless_they_are_allowed() {
         (format!("{TOWN}Farm,57.65,-122.35"), "lies 111"),
         (format!("{TOWN}Farm,47.6,122.3\nMill,-47.6,-122.3"), "km, `Mill` (line 6"),
         (format!("{TOWN}Farm,0,0"), "`--skip-unplaced`"),
+        (format!("{TOWN}{}", "Farm,0,0\n".repeat(4)), "(line 8, at 0, 0)"),
         (TOWN.replace("-122.33", "122.33"), "`Depot` (line 2"),
     ] {
         assert_says(read_with(&text, None, Options::default()), expected);
@@ -196,4 +198,13 @@ fn rows_without_a_place_are_all_listed_or_skipped() {
     );
     let many = format!("{TOWN}{}", "Inn,,\n".repeat(80));
     assert_says(read_with(&many, None, Options::default()), "(line 54) and 30 more");
+}
+
+#[test]
+fn pairs_of_whole_numbers_are_degrees_only_with_a_flag() {
+    let text = "name,coordinates\na,\"(1, 1)\"\nb,\"(2, 1)\"";
+    assert_says(read_with(text, None, Options::default()), "`coordinates` has only whole numbers");
+    let degrees = read_with(text, None, with_headings("name", "coordinates", "coordinates"));
+    // A degree of latitude is 111.2 km, and the drone flies one a minute.
+    assert!((degrees.unwrap().drone_time(0, 1) - 111.2).abs() < 0.1);
 }

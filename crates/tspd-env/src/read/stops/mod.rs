@@ -201,6 +201,14 @@ impl<'a> Rows<'a> {
                      `--latitude` and `--longitude`. Otherwise give `--xy-unit` km, m, mi or none"
                 )))
             }
+            Place::Pair { column, .. } if options.latitude.is_none() && slips::are_whole(stops) => {
+                Err(TextError::new(format!(
+                    "{} has only whole numbers, which are unlikely to be degrees. If they are, give \
+                     its heading as `--latitude` and `--longitude`. Otherwise put them in two \
+                     columns, `x` and `y`",
+                    quoted(&self.sheet.header()[column])
+                )))
+            }
             Place::Degrees(_) | Place::Pair { .. } if !options.allow_far_stops => {
                 self.refuse_strays(stops)
             }
