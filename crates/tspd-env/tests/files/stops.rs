@@ -51,6 +51,7 @@ fn the_depot_and_the_drones_customers_are_found_as_people_mark_them() {
     );
     let hub = Options { depot: Some("hub".into()), ..Options::default() };
     assert!(read_with("name,x,y,drone\na,0,0,y\nb,1,1,n\nHub,2,2,", None, hub).is_ok());
+    assert!(read_with("x,y,drone load\n0,0,2", None, truck_only()).is_ok());
     assert_eq!(found("x,y,drone\n0,0,\n1,1,no\n2,2,"), (0, vec![2]));
     assert_eq!(found("x,y,truck only\n0,0,\n1,1,TRUE\n2,2,"), (0, vec![2]));
 }

@@ -117,16 +117,8 @@ pub(super) struct Columns {
 
 impl Columns {
     pub fn find(headings: &Headings, place: Place, options: &Options) -> Result<Self> {
-        let Headings { sheet, keys } = headings;
-        let drone = headings.only_of(&[DRONE, TRUCK_ONLY].concat(), "keep one")?;
-        let unclear = match drone {
-            Some(column) => has_a_twist(&sheet.header()[column]).then_some(column),
-            None => keys.iter().position(|key| key.contains("drone")),
-        };
-        if let Some(unclear) = unclear {
-            let problem = "call this column `drone` if yes allows the drone, or `truck only` if yes forbids it";
-            return Err(sheet.header_error(problem).in_column(&sheet.header()[unclear]));
-        }
+        let keys = &headings.keys;
+        let drone = if options.truck_only { None } else { drone_column(headings)? };
         let name = headings
             .chosen(options.name.as_deref(), "--name")?
             .or_else(|| headings.first_of(NAME))
@@ -152,6 +144,20 @@ impl Columns {
         used.extend([self.name, drone, self.depot, self.kind].into_iter().flatten());
         (0..sheet.header().len()).filter(|column| !used.contains(column)).collect()
     }
+}
+
+/// The column that says where the drone may fly. One whose meaning is unclear is an error.
+fn drone_column(headings: &Headings) -> Result<Option<usize>> {
+    let Headings { sheet, keys } = headings;
+    let drone = headings.only_of(&[DRONE, TRUCK_ONLY].concat(), "keep one")?;
+    let unclear = match drone {
+        Some(column) => has_a_twist(&sheet.header()[column]).then_some(column),
+        None => keys.iter().position(|key| key.contains("drone")),
+    };
+    let Some(unclear) = unclear else { return Ok(drone) };
+    let problem = "call this column `drone` if yes allows the drone, or `truck only` if yes forbids \
+                   it; if it means neither, take `drone` out of its heading";
+    Err(sheet.header_error(problem).in_column(&sheet.header()[unclear]))
 }
 
 /// A yes, a no, or a blank.
