@@ -250,7 +250,16 @@ impl Task for GridPath {
     fn notes(&self) -> Vec<String> {
         let Ok(Some(atlas)) = self.atlas() else { return Vec::new() };
         let notes = atlas.trips.notes(&atlas.grid).into_iter();
-        notes.map(|note| format!("{}: {note}", self.trips)).collect()
+        let mut notes: Vec<_> = notes.map(|note| format!("{}: {note}", self.trips)).collect();
+        // The rate may have come unnoticed, from the settings of a run.
+        if self.flip_rate() > 0.0 {
+            notes.push(format!(
+                "{}: its walls do not stay, since `game.p_flip` is {}; `--set game.p_flip=0` keeps \
+                 the map as drawn",
+                self.map, self.p_flip
+            ));
+        }
+        notes
     }
 
     /// As for any task, but by the rate that `auto` comes to, so that a result always names its rate.
@@ -263,6 +272,8 @@ impl Task for GridPath {
         let name = scenario.or_else(|| FLIP_RATES.into_iter().find(is_played));
         let standard = match name {
             Some(name) => Self::default().in_scenario(name)?,
+            // No rate equals `auto`, so on a map every rate is named.
+            None if !self.map.is_empty() => Self::default(),
             None => Self { p_flip: GENERATED_FLIP_RATE, ..Self::default() },
         };
         let standard = list(&standard);

@@ -71,6 +71,7 @@ fn a_map_stays_as_drawn_unless_flips_are_asked_for() {
     ];
     for task in &asked {
         assert!(!stays_as_drawn(task.game()) && !stays_as_drawn(saved(task).game()));
+        assert!(task.notes()[0].contains("its walls do not stay, since `game.p_flip` is 0.1"));
         assert!(stays_as_drawn(set("p_flip=auto", task).unwrap().game()));
     }
     for bad in ["p_flip=-1", "p_flip=nan", "p_flip=-inf", "p_flip=often"] {
@@ -88,6 +89,8 @@ fn results_are_labelled_by_the_rate_that_was_played() {
     assert_eq!(label(GridPath { size: 9, ..plain() }, None), "custom (size=9)");
     let on_map = label(GridPath { map: "a.map".into(), ..plain() }, None);
     assert_eq!(on_map, "custom (map=\"a.map\", p_flip=0.0)");
+    let flipping = label(GridPath { map: "a.map".into(), p_flip: 0.1, ..plain() }, None);
+    assert_eq!(flipping, "custom (map=\"a.map\", p_flip=0.1)");
 }
 
 #[test]
