@@ -65,6 +65,9 @@ impl Plan<'_> {
         let flights = self.solution.tour.operations.iter().filter(|op| op.drone.is_some()).count();
         let (name, customers) = (self.name(depot), instance.stops().len() - 1);
         let allowed = (0..=customers).filter(|&stop| instance.is_for_drone(stop)).count();
+        // A name that several stops share may end in the number already.
+        let number = format!(" (stop {depot})");
+        let name = name.strip_suffix(&number).unwrap_or(&name);
         let units = match (instance.units(), instance.space()) {
             (Units::Plain, _) => "Distances and times are in the file's own units.",
             (Units::Minutes, _) => "Times are minutes.",
@@ -73,7 +76,7 @@ impl Plan<'_> {
         };
         [
             format!(
-                "The depot is {name} (stop {depot}). Customers: {customers}, of which the drone may serve {allowed} and serves {flights}."
+                "The depot is {name}{number}. Customers: {customers}, of which the drone may serve {allowed} and serves {flights}."
             ),
             units.to_owned(),
             self.truck_legs().1.to_owned(),

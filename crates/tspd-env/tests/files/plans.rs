@@ -61,3 +61,11 @@ fn no_flight_in_a_timetable_outlasts_the_limit_and_a_range_is_shown_as_a_distanc
     // The timetable rounds each time to a tenth of a minute.
     assert!(starts.iter().zip(ends).all(|(start, end)| end - start < 10.11), "{timetable}");
 }
+
+#[test]
+fn a_depot_that_shares_its_name_is_numbered_once() {
+    let instance = instance("name,x,y\nHub,0,0\na,1,1\nHub,0,0");
+    let solution = Search::iterations(10).solve(&instance).unwrap();
+    let timetable = Plan { instance: &instance, solution: &solution }.to_string();
+    assert!(timetable.starts_with("The depot is Hub (stop 0). "), "{timetable}");
+}

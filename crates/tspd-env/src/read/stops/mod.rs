@@ -40,7 +40,7 @@ pub(super) fn parse(sheet: &Sheet, options: &Options) -> Result<Found> {
     let mut keeps = is_placed.iter();
     stops.retain(|_| keeps.next() == Some(&true));
     rows.refuse_slips(&stops, options)?;
-    notes.extend(column_notes(&headings, &rows.columns, namesakes));
+    notes.extend(column_notes(&headings, &rows.columns, namesakes, options));
     notes.extend(doubts(&stops, depot, &place.space()));
 
     let build = || {
@@ -270,9 +270,17 @@ impl<'a> Rows<'a> {
 }
 
 /// Sentences on how the columns were used, with the number of stops that shared a name.
-fn column_notes(headings: &Headings, columns: &Columns, namesakes: usize) -> Vec<String> {
+fn column_notes(
+    headings: &Headings,
+    columns: &Columns,
+    namesakes: usize,
+    options: &Options,
+) -> Vec<String> {
     let mut notes = Vec::new();
     let mut unused = columns.others(headings.sheet);
+    if options.truck_times.is_some() {
+        unused.retain(|&column| Some(column) != columns.id);
+    }
     if namesakes > 0 {
         unused.retain(|&column| Some(column) != columns.detail);
         notes.push(format!("{namesakes} stops share a name, and are told apart in brackets."));
