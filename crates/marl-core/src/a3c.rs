@@ -147,13 +147,15 @@ impl Worker {
             (self.networks.clone().train(), split_rows(batch.observations, space));
         let (outputs, advantages) =
             (learning.0.1.forward(seen.clone()), targets - learning.1.forward(seen));
+        // burn's own `mean` is one long loop on a GPU, which some drivers cut short.
+        let mean = |rows: Tensor<2>| rows.sum() / picks.len() as f32;
         // While the critic is far off, raw advantages would drive the actor to one action for good.
         let mut pull = advantages.clone().without_autodiff();
         if picks.len() > 1 {
-            pull = pull.clone() - pull.mean().unsqueeze();
+            pull = pull.clone() - mean(pull).unsqueeze();
         }
         // Small ones are mostly noise, and stay small.
-        pull = pull.clone() / pull.square().mean().sqrt().clamp_min(1.0).unsqueeze();
+        pull = pull.clone() / mean(pull.square()).sqrt().clamp_min(1.0).unsqueeze();
         let (log_chance, entropy) = if mask.is_some() {
             let all = log_softmax(masked(outputs, mask), 1);
             (all.clone().gather(1, batch.actions.int()), -(all.clone().exp() * all).sum_dim(1))
@@ -170,8 +172,8 @@ impl Worker {
             let is_far = standard.clone().abs().greater_elem(3.0);
             ((standard.square() / -2.0 - log_deviations).mask_fill(is_far, 0.0).sum_dim(1), entropy)
         };
-        let value_loss = advantages.clone().square().mean();
-        let gain = (log_chance * pull + entropy * settings.entropy).mean();
+        let value_loss = mean(advantages.clone().square());
+        let gain = mean(log_chance * pull + entropy * settings.entropy);
         let lesson = Lesson::new(&learning, value_loss.clone() * settings.value_weight - gain);
         Some(Lesson {
             gradients: clip_gradients(lesson.gradients, settings.gradient_limit as f32),

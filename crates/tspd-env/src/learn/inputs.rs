@@ -43,7 +43,7 @@ pub(super) struct Moves {
     pub steps: usize,
     pub first_mover: Vehicle,
     /// The truck's stop and the drone's, counted through all the instances.
-    pub places: Vec<i32>,
+    pub places: Vec<usize>,
     pub summaries: Vec<f32>,
     pub penalties: Vec<f32>,
     pub choices: Vec<f32>,
@@ -62,7 +62,7 @@ impl Moves {
     pub fn push(&mut self, index: usize, board: &Board, delivery: &Delivery) {
         let (stops, depot, sight) = (board.stops(), board.instance.depot(), &board.sight);
         let drone = delivery.flight.map_or(delivery.truck, |flight| flight.customer);
-        self.places.extend([delivery.truck, drone].map(|stop| (index * stops + stop) as i32));
+        self.places.extend([delivery.truck, drone].map(|stop| index * stops + stop));
         self.summaries.extend(sight.summary(delivery));
         let is_ahead = |stop: usize| delivery.is_open[stop] || stop == depot;
         let penalty =

@@ -5,7 +5,7 @@ use burn::prelude::*;
 use burn::tensor::activation::log_softmax;
 use marl_core::Rng;
 use marl_core::weights::upload;
-use marl_kernels::{Mlp, MlpConfig, attend, lstm, normalize, pointer_scores};
+use marl_kernels::{Mlp, MlpConfig, attend, lstm, normalize, pointer_scores, select_rows};
 use rand::RngExt;
 
 use super::NetworkSettings;
@@ -130,8 +130,7 @@ impl Network {
         let by_instance =
             |all: Tensor<2>| all.reshape([instances as i64, (rows / instances) as i64, -1]);
 
-        let places = Tensor::from_data(TensorData::new(moves.places, [2 * rows]), &device);
-        let places = encoded.stops.clone().select(0, places).reshape([rows, 2 * width]);
+        let places = select_rows(encoded.stops.clone(), &moves.places).reshape([rows, 2 * width]);
         let mut context = self.places.forward(places)
             + self.summary.forward(upload(moves.summaries, SUMMARY_FEATURES, &device));
         if let Some(Recall { gates, recurrent }) = &self.recall {
