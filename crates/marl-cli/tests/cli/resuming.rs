@@ -2,7 +2,9 @@ use std::process::{Child, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::{SMALL, Shell, assert_refused};
+#[cfg(unix)]
+use crate::assert_refused;
+use crate::{SMALL, Shell};
 
 fn assert_same_run(shell: &Shell, first: &str, second: &str) {
     for name in ["policy.bin", "metrics.jsonl"] {
