@@ -247,6 +247,12 @@ impl Task for GridPath {
         Unused::default().when(!self.map.is_empty(), &of_random_grids, "a map is played")
     }
 
+    /// Runs once recorded the default rate as a number, which would make any map's walls flip.
+    fn migrated(self) -> Self {
+        let is_default = self.map.is_empty() && self.p_flip == GENERATED_FLIP_RATE;
+        Self { p_flip: if is_default { Self::AUTO_FLIP } else { self.p_flip }, ..self }
+    }
+
     fn notes(&self) -> Vec<String> {
         let Ok(Some(atlas)) = self.atlas() else { return Vec::new() };
         let notes = atlas.trips.notes(&atlas.grid).into_iter();
@@ -254,8 +260,7 @@ impl Task for GridPath {
         // The rate may have come unnoticed, from the settings of a run.
         if self.flip_rate() > 0.0 {
             notes.push(format!(
-                "{}: its walls do not stay, since `game.p_flip` is {}; `--set game.p_flip=0` keeps \
-                 the map as drawn",
+                "{}: while `game.p_flip` is {}, its walls do not stay; 0 keeps the map as drawn",
                 self.map, self.p_flip
             ));
         }

@@ -71,7 +71,7 @@ fn a_map_stays_as_drawn_unless_flips_are_asked_for() {
     ];
     for task in &asked {
         assert!(!stays_as_drawn(task.game()) && !stays_as_drawn(saved(task).game()));
-        assert!(task.notes()[0].contains("its walls do not stay, since `game.p_flip` is 0.1"));
+        assert!(task.notes()[0].contains("while `game.p_flip` is 0.1, its walls do not stay"));
         assert!(stays_as_drawn(set("p_flip=auto", task).unwrap().game()));
     }
     for bad in ["p_flip=-1", "p_flip=nan", "p_flip=-inf", "p_flip=often"] {

@@ -40,6 +40,12 @@ pub trait Task: Section {
         Unused::default()
     }
 
+    /// The same game, from a run's recorded settings. Where a default has changed its spelling since, this
+    /// restores it, so that further changes act as they do on a new run.
+    fn migrated(self) -> Self {
+        self
+    }
+
     /// Named variations to evaluate on.
     fn scenarios() -> Vec<Scenario> {
         Vec::new()

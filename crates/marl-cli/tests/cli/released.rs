@@ -150,3 +150,12 @@ fn an_agent_bids_and_acts_as_it_did() {
     let played: Value = (0..10).map(step).collect();
     assert_alike(&played, &serde_json::from_slice(&shell.read("played.json")).unwrap(), "agent");
 }
+
+#[test]
+fn a_run_that_never_asked_for_flips_leaves_a_maps_walls_alone() {
+    let shell = shell_with("version-1/runs/grid-dqn");
+    shell.write("walls.map", "type octile\nheight 3\nwidth 5\nmap\n.@...\n.@.@.\n...@.\n");
+    let results = shell.json("eval grid --policy . --policy replan --set game.map=walls.map");
+    // A planner can only collide with a cell that flips.
+    assert_eq!(results[1]["mean_collisions"], 0.0);
+}

@@ -80,7 +80,8 @@ impl RunFolder {
             let problem = format!("this run is of the task `{}`, not `{}`", self.task(), T::NAME);
             return Err(Error::run(&self.path, problem));
         }
-        self.settings.filtered(|key| key.starts_with("game.")).apply_to_game(T::default())
+        let recorded = self.settings.filtered(|key| key.starts_with("game."));
+        Ok(recorded.apply_to_game(T::default())?.migrated())
     }
 
     /// The file of the policy as of the latest checkpoint.
