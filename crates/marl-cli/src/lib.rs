@@ -14,6 +14,6 @@ pub use forest_study::forest_study;
 pub use marl_core;
 pub use outputs::check_replaceable;
 pub use printing::{note, print_line};
-pub use progress::{start_run, sweep, train};
+pub use progress::{repeat_run, start_run, sweep, train};
 pub use tables::print_table;
 pub use terminal::Meter;

@@ -24,6 +24,28 @@ pub fn start_run<L: Learner>(
 ) -> Result<Run<L>> {
     settings.check()?;
     settings.check_all_used()?;
+    create_run(settings, folder, device)
+}
+
+/// Like [`start_run`], for settings that an earlier run has recorded. A run may record a setting that
+/// it does not read, as in a sweep that shares it between variants, so that is only pointed out.
+pub fn repeat_run<L: Learner>(
+    settings: Settings<L>,
+    folder: Option<&Path>,
+    device: &Device,
+) -> Result<Run<L>> {
+    settings.check()?;
+    if let Err(problem) = settings.check_all_used() {
+        note(format_args!("{problem}. It is kept as the run recorded it."));
+    }
+    create_run(settings, folder, device)
+}
+
+fn create_run<L: Learner>(
+    settings: Settings<L>,
+    folder: Option<&Path>,
+    device: &Device,
+) -> Result<Run<L>> {
     if let Some(folder) = folder {
         return Ok(Run::create(settings, folder, device)?);
     }

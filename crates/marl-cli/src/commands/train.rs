@@ -1,6 +1,7 @@
 //! `marl train`
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use marl_core::run::{Learner, Run, Settings};
@@ -28,6 +29,14 @@ pub fn changes(arguments: &Train) -> Result<Overrides> {
     Ok(changes)
 }
 
+/// Only a run's own file names the program's `version`. A pipe cannot be read a second time.
+fn is_saved_by_a_run(config: &Path) -> bool {
+    let has_version = |text: String| {
+        Overrides::parse(&text, "").is_ok_and(|saved| saved.get("version").is_some())
+    };
+    config.is_file() && marl_files::read_text(config, 1).is_ok_and(has_version)
+}
+
 /// Trains, and prints the run's folder for the next command.
 pub fn train<L: Learner>(changes: &Overrides, arguments: &Train) -> Result<()> {
     let device = arguments.common.device.open()?;
@@ -37,7 +46,11 @@ pub fn train<L: Learner>(changes: &Overrides, arguments: &Train) -> Result<()> {
         (None, _) => {
             let settings = Settings::<L>::preset(&arguments.preset)?.with(changes)?;
             settings.unused().refuse(&arguments.common.changes()?)?;
-            marl_cli::start_run(settings, arguments.out.as_deref(), &device)?
+            let folder = arguments.out.as_deref();
+            match arguments.config.as_deref().is_some_and(is_saved_by_a_run) {
+                true => marl_cli::repeat_run(settings, folder, &device)?,
+                false => marl_cli::start_run(settings, folder, &device)?,
+            }
         }
     };
     marl_cli::train(&mut run)?;

@@ -1,5 +1,8 @@
 //! Every setting is either read or refused.
 
+use marl_core::run::RunFolder;
+
+use crate::fixtures::shell_with;
 use crate::{Shell, assert_refused};
 
 #[test]
@@ -47,6 +50,18 @@ fn saved_settings_repeat_a_run_whose_preset_has_settings_for_other_algorithms() 
     shell.run("train grid --algo dqn --preset paper --steps 1 --out first");
     shell.run("train grid --config first/settings.toml --out second");
     assert_eq!(shell.read("first/settings.toml"), shell.read("second/settings.toml"));
+}
+
+#[test]
+fn a_stored_run_that_recorded_an_unused_setting_can_be_repeated() {
+    let shell = shell_with("version-1/runs/navigation-idqn");
+    let train = "train navigation --config settings.toml";
+    let notes = shell.notes(&format!("{train} --out again"));
+    assert!(notes.contains("`learner.network.speaker` would have no effect"), "{notes}");
+    let settings =
+        |run: &str| RunFolder::open(shell.0.path().join(run)).unwrap().settings().to_string();
+    assert_eq!(settings("again"), settings("."));
+    assert_refused(&mut shell.command(&format!("{train} --set learner.entropy=0.5")), "no effect");
 }
 
 #[test]
