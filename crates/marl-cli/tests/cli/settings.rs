@@ -65,6 +65,11 @@ fn a_stored_run_that_recorded_an_unused_setting_can_be_repeated() {
 }
 
 #[test]
+fn a_point_between_thousands_is_not_read_as_a_decimal_point() {
+    assert_refused(&mut Shell::new().command("train cartpole --steps 100.000"), "whole number");
+}
+
+#[test]
 fn a_sweep_may_share_a_setting_that_only_some_variants_read() {
     let shell = Shell::new();
     let sweep = |variants: &str| {

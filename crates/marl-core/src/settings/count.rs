@@ -21,6 +21,10 @@ pub fn parse_count(text: &str) -> Option<u64> {
     if let Ok(count) = digits.parse() {
         return Some(count);
     }
+    // Much of the world writes a thousand as `1.000`, which must not be read as 1.
+    if digits.ends_with(".000") {
+        return None;
+    }
     // An ending becomes an exponent, because multiplying would round 1.1k off its whole number.
     let scientific = digits.replace('k', "e3").replace('m', "e6").replace('g', "e9");
     let ends_in_place = !digits.trim_end_matches(['k', 'm', 'g']).contains(['k', 'm', 'g']);
@@ -73,9 +77,10 @@ mod tests {
         ] {
             assert_eq!(parse_count(text), Some(count), "{text}");
         }
-        for text in
-            ["", "k", "-1", "1.5", "1e-1", "1k5", "1kk", "1e3k", "1,5", "1e19", "inf", "nan"]
-        {
+        for text in [
+            "", "k", "-1", "1.5", "1e-1", "1k5", "1kk", "1e3k", "1,5", "1.000", "1e19", "inf",
+            "nan",
+        ] {
             assert_eq!(parse_count(text), None, "{text}");
         }
     }
