@@ -1,8 +1,12 @@
 //! What a sweep reports, reuses and replaces.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
+
+use crate::fixtures::{assert_alike, shell_with};
 use crate::{Shell, assert_refused};
 
 /// With one more line of its own.
@@ -102,6 +106,55 @@ fn other_builds_runs_are_used_on_request_whether_finished_or_not() {
     write_sweep(&shell, "settings.learner.discount = 0.5");
     shell.run("sweep sweep.toml --out here --reuse-other-builds");
     assert_eq!(run_folders(&shell).len(), 6);
+}
+
+/// The contents of every file in `folder`, at any depth.
+fn files_in(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let files = paths.flat_map(|path| match path.is_dir() {
+        true => files_in(&path),
+        false => BTreeMap::from([(path.clone(), fs::read(path).unwrap())]),
+    });
+    files.collect()
+}
+
+/// Each seed's rows of the stored sweep's results, without their intervals.
+fn values_of_seeds(shell: &Shell) -> Value {
+    let csv = text(shell, "sweep/results.csv");
+    let rows = csv.lines().skip(1).map(|line| Vec::from_iter(line.split(',')));
+    let of_seeds = rows.filter(|row| !row[1].is_empty());
+    of_seeds.map(|row| json!([row[..5].join(","), row[5].parse::<f64>().unwrap()])).collect()
+}
+
+#[test]
+fn a_stored_sweep_is_reused_on_request_and_kept_whole_either_way() {
+    for (flag, expected_runs) in [("--reuse-other-builds", 2), ("", 4)] {
+        let shell = shell_with("version-1");
+        let runs = shell.0.path().join("sweep/runs");
+        let stored_files = files_in(&runs);
+        let stored_values = values_of_seeds(&shell);
+        assert_eq!(stored_values.as_array().unwrap().len(), 6);
+
+        let notes = shell.notes(&format!("sweep sweep.toml --out sweep {flag}"));
+        assert_eq!(notes.contains("kept but not used"), flag.is_empty(), "{notes}");
+        assert_eq!(fs::read_dir(&runs).unwrap().count(), expected_runs);
+        assert!(text(&shell, "sweep/results.csv").contains(",error,seeds,steps"));
+        if !flag.is_empty() {
+            assert_alike(&values_of_seeds(&shell), &stored_values, "results.csv");
+        }
+        for (path, contents) in stored_files {
+            assert_eq!(fs::read(&path).unwrap(), contents, "{}", path.display());
+        }
+    }
+}
+
+#[test]
+fn a_run_that_its_user_named_after_a_seed_is_not_taken_for_a_sweeps() {
+    let shell = Shell::new();
+    write_sweep(&shell, "");
+    shell.run("train pendulum --steps 1 --set run.evaluation_episodes=0 --out runs/sac-seed0");
+    let notes = shell.notes("sweep sweep.toml --out .");
+    assert!(!notes.contains("another build"), "{notes}");
 }
 
 #[test]

@@ -43,13 +43,24 @@ fn digest_program() -> io::Result<u64> {
     }
 }
 
-/// The folders of the runs that other builds have made in a sweep's folder.
+/// The folders of the runs that any build has made in a sweep's folder.
+pub(super) fn run_folders(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(root.join(RUNS)).into_iter().flatten().flatten();
+    let named = entries.filter(|entry| is_named_by_a_sweep(&entry.file_name().to_string_lossy()));
+    named.map(|entry| entry.path()).filter(|path| RunFolder::exists(path))
+}
+
+/// A sweep names a run `ALGORITHM-seedN-DIGEST-BUILD`, or in older folders without the build. The
+/// digest tells it from a run that its user has named, such as `dqn-seed0`.
+fn is_named_by_a_sweep(name: &str) -> bool {
+    let digest = name.rsplit_once("-seed").and_then(|(_, rest)| rest.split('-').nth(1));
+    digest.is_some_and(|digest| digest.len() == 16 && u64::from_str_radix(digest, 16).is_ok())
+}
+
+/// Those of the [`run_folders`] that other builds have made.
 pub(super) fn folders_of_other_builds(root: &Path) -> Result<Vec<PathBuf>> {
     let build = this_build()?;
-    let entries = fs::read_dir(root.join(RUNS)).into_iter().flatten().flatten();
-    let is_a_sweeps = |name: &str| name.contains("-seed") && !name.ends_with(build);
-    let others = entries.filter(|entry| is_a_sweeps(&entry.file_name().to_string_lossy()));
-    Ok(others.map(|entry| entry.path()).filter(|path| RunFolder::exists(path)).collect())
+    Ok(run_folders(root).filter(|path| !path.to_string_lossy().ends_with(build)).collect())
 }
 
 /// A run that another build has made.
@@ -57,7 +68,8 @@ pub(super) struct OtherRun {
     pub folder: PathBuf,
     /// As they were when it was started.
     pub settings: Overrides,
-    /// What it was known by, if it is finished.
+    /// The text of its `finished.txt`: a line for the program, the settings, and then the
+    /// fingerprint of the game's files. An unfinished run has none.
     pub identity: Option<String>,
 }
 

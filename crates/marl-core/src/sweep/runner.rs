@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use burn::prelude::Device;
 
+use super::builds::run_folders;
 use super::job::{Job, Outcome};
 use super::plan::Plan;
 use super::{Results, Sweep};
@@ -54,9 +55,11 @@ impl Sweep {
         lock(folder)
     }
 
-    /// Whether a sweep has ever [claimed](Self::claim) `folder`.
+    /// Whether a sweep has ever [claimed](Self::claim) `folder`. Its runs show that too, because a
+    /// copy of the folder may lack the empty lock file.
     pub fn has_claimed(folder: &Path) -> bool {
-        folder.join(LOCK).is_file() && !RunFolder::exists(folder)
+        let has_lock = folder.join(LOCK).is_file() && !RunFolder::exists(folder);
+        has_lock || run_folders(folder).next().is_some()
     }
 
     /// The names of the runs that `folder` still lacks. To spread a sweep over machines, give each some
