@@ -15,9 +15,8 @@ use crate::scene::Scene;
 use crate::settings::within;
 use crate::worlds::{self, World};
 use crate::{Contender, Error, Game, Policy, Result, Task};
-pub(crate) use summary::Moments;
-pub(crate) use summary::Tally;
 pub use summary::{Estimate, Evaluation, Label, Summary};
+pub(crate) use summary::{Moments, Tally};
 
 /// Enough worlds for a network to work on whole matrices, and few enough to share out evenly.
 const WORLDS_PER_BATCH: usize = 16;

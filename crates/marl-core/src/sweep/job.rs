@@ -75,7 +75,8 @@ impl<'a, T: Task> Job<'a, T> {
         })
     }
 
-    /// Stands on another build's run with the same settings, if that has come further than its own.
+    /// Uses the folder of another build's run with the same settings, if that run is finished and this
+    /// one is not, or if that run has started and this one has not.
     pub fn adopt(&mut self, others: &OtherRuns) -> Result<()> {
         let Some(other) = others.like::<T>(&self.settings, &self.game.fingerprint())? else {
             return Ok(());

@@ -70,11 +70,11 @@ fn check_all_used<T: Task>(sweep: &Sweep, variants: &[(Variant, Vec<Job<T>>)]) -
     let mut unused_by_all: Option<Unused> = None;
     for (variant, jobs) in variants {
         let Job { game, unused, .. } = &jobs[0];
-        // A scenario may read one of the game's settings that training does not.
+        // A scenario may read a setting of the game that training does not, but none of the learner's.
         let mut unused = unused.clone();
         for scenario in T::expand_scenarios(&sweep.file.evaluation.scenarios) {
             let in_scenario = game.in_any_scenario(scenario)?.unused_settings(false);
-            unused = unused.shared_with(&in_scenario.when(true, &["learner"], "it is only played"));
+            unused = unused.shared_with(&in_scenario.when(true, &["learner"], "nothing learns"));
         }
         let blame = |error| Error::Setting(format!("variant `{}`: {error}", variant.name));
         unused.refuse(&variant.changes).map_err(blame)?;
