@@ -184,16 +184,17 @@ fn a_shipped_policy_that_cannot_play_is_left_out_unless_asked_for() {
 #[test]
 fn counts_are_read_as_people_type_them() {
     let shell = Shell::new();
-    shell.write("counts.toml", "learner = { replay = 2e3, network.hidden = [1.6e1, 8] }");
+    shell.write("counts.toml", "learner = { replay = 2e3, network.hidden = [1e3, 8] }");
     shell.run(
         "train pendulum --steps 0.01k --config counts.toml --set learner.warmup=1.5M \
-        --set run.evaluate_every=2e3 --set learner.batch=1_0 --out run",
+        --set run.evaluate_every=2e3 --set learner.batch=1e1 --out run",
     );
+    assert_refused(&mut shell.command("train pendulum --set run.steps=100.000"), "a whole number");
     let settings = String::from_utf8(shell.read("run/settings.toml")).unwrap();
     for line in [
         "steps = 10",
         "replay = 2000",
-        "hidden = [16, 8]",
+        "hidden = [1000, 8]",
         "warmup = 1500000",
         "evaluate_every = 2000",
         "batch = 10",

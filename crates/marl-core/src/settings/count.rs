@@ -40,7 +40,8 @@ pub(crate) fn as_counts(value: &Value) -> Option<Value> {
         Value::Array(items) => {
             return items.iter().map(as_counts).collect::<Option<_>>().map(Value::Array);
         }
-        Value::Float(number) => parse_count(&number.to_string())?,
+        // A smaller one may have been written as `100.000`, with a point between its thousands.
+        Value::Float(number) if *number >= 1000.0 => parse_count(&number.to_string())?,
         Value::String(text) => parse_count(text)?,
         _ => return None,
     };

@@ -63,7 +63,16 @@ impl Overrides {
     pub fn assignment(text: &str) -> Result<Self> {
         let malformed = || Error::Setting(format!("`{text}` is not of the form KEY=VALUE"));
         let (key, value) = text.split_once('=').ok_or_else(malformed)?;
-        let value = value.trim().parse().unwrap_or_else(|_| Value::from(value.trim()));
+        let value = match value.trim().parse() {
+            // Only its spelling shows that `5e2` is a count, and not `500.000`.
+            Ok(Value::Float(_))
+                if value.contains(['e', 'E'])
+                    && let Some(count) = as_counts(&value.into()) =>
+            {
+                count
+            }
+            parsed => parsed.unwrap_or_else(|_| Value::from(value.trim())),
+        };
         let changes = flatten(Table::from_iter([(key.trim().to_owned(), value)])).into_iter();
         Ok(changes.fold(Self::default(), |all, (key, value)| all.with(&key, value)))
     }
