@@ -99,8 +99,10 @@ impl Subsets {
         self.mark(subset, true);
         let (mut inside, mut total) = (0.0, 0.0);
         for (sample, &ordinal) in samples.iter().zip(&*ordinals) {
-            inside += sample.weight * f32::from(self.marks[usize::from(ordinal)]);
-            total += sample.weight;
+            // If the node has blanks, a stranger can only be a new label, and so is unlike them.
+            let weight = sample.weight * f32::from(ordinal != 0);
+            inside += weight * f32::from(self.marks[usize::from(ordinal)]);
+            total += weight;
         }
         let mut named: Box<[Rank]> = subset.into();
         if strangers.join(inside / total) {

@@ -81,17 +81,18 @@ fn one_label_or_a_subset_stands_against_the_rest() {
 }
 
 #[test]
-fn a_new_label_gets_the_classes_shares_and_is_no_blank() {
-    for labels in [2, 200] {
-        // A quarter of the rows are blank, and those say yes.
+fn a_new_label_gets_the_shares_of_the_labelled_rows() {
+    for labels in [4, 200] {
+        // A quarter of the rows are blank, and say yes. So does a quarter of the labels.
         let names: Vec<_> = (0..labels).map(|label| format!("x{label}")).collect();
         let cells = (0..2000).map(|row| (row % 4 > 0).then(|| names[row / 4 % labels].as_str()));
-        let answers: Vec<_> = (0..2000).map(|row| row % 4 == 0).collect();
+        let answers: Vec<_> = (0..2000).map(|row| row % 4 == 0 || row / 4 % 4 == 0).collect();
         let data = yes_or_no(vec![Column::nominal("x", cells)], &answers);
         let forest = Forest::grow(&data, &Settings::default()).unwrap();
         let asked = table([Column::nominal("x", [Some("x1"), None, Some("new")])]);
         let chances = chances(&forest, &asked);
-        assert_eq!(chances[..4], [1.0, 0.0, 0.0, 1.0]);
-        assert!((chances[5] - 0.25).abs() < 0.03, "{chances:?}");
+        assert!(chances[0] > 0.97 && chances[3] == 1.0, "{chances:?}");
+        // With the blanks counted, it would be 0.44.
+        assert!((chances[5] - 0.25).abs() < 0.06, "{chances:?}");
     }
 }
