@@ -12,6 +12,9 @@ pub const MOST_ROWS: usize = 10_000_000;
 /// The most columns in a table.
 pub const MOST_COLUMNS: usize = 100_000;
 
+/// The most labels in a column that is learned from.
+pub(crate) const MOST_LABELS: usize = u16::MAX as usize;
+
 /// The code of a missing label.
 pub(crate) const NO_LABEL: u32 = u32::MAX;
 

@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use crate::Column;
+use crate::table::MOST_LABELS;
 
 /// In fewer rows, distinct values say nothing.
 const FEWEST_ROWS: usize = 10;
@@ -99,6 +100,7 @@ pub(super) fn doubt(column: &Column, heading: Heading, is_first: bool) -> Option
         _ => known().map(f64::to_bits).collect::<HashSet<_>>().len(),
     };
     let is_mostly_distinct = || 10 * distinct() >= 9 * rows;
+    let has_sparse_labels = is_nominal && 2 * rows <= column.len() && rows <= MOST_LABELS;
     let every_step = |is_so: fn(f64) -> bool| {
         !is_nominal && known().zip(known().skip(1)).all(|(number, next)| is_so(next - number))
     };
@@ -116,6 +118,10 @@ pub(super) fn doubt(column: &Column, heading: Heading, is_first: bool) -> Option
         Heading::Id if rows > 2 && 2 * distinct() > rows => Some(Doubt::Sure(NAMED)),
         Heading::IdIfDistinct if rows > 2 && is_mostly_distinct() => Some(Doubt::Sure(NAMED)),
         _ if rows < FEWEST_ROWS => None,
+        // That a remark or a reason was given at all may say much.
+        _ if has_sparse_labels && is_mostly_distinct() => {
+            Some(Doubt::Maybe("its few filled cells nearly all differ, like an id"))
+        }
         _ if is_nominal && is_mostly_distinct() => {
             Some(Doubt::Sure("nearly every row has a label of its own, like an id"))
         }

@@ -3,7 +3,7 @@
 use marl_files::quoted;
 use rayon::prelude::*;
 
-use crate::table::Values;
+use crate::table::{MOST_LABELS, Values};
 use crate::{Column, Dataset, Error, Result, Rules, key};
 
 /// A number's rank in its column, or a label's [ordinal](key::of_label), or by WEKA's rules its code.
@@ -66,7 +66,7 @@ impl Ranks {
 fn rank(column: &Column, classes: &[u32], rules: Rules) -> Result<(Vec<Rank>, Scale)> {
     let numbers = match &column.values {
         Values::Numeric(numbers) => numbers,
-        Values::Nominal { labels, codes } if labels.len() <= usize::from(MISSING) => {
+        Values::Nominal { labels, codes } if labels.len() <= MOST_LABELS => {
             // Adding 1 makes a code an ordinal, and wraps a missing label round to the blank's.
             let shift = Rank::from(rules == Rules::Binary);
             let ranks = codes.iter().map(|&code| (code as Rank).wrapping_add(shift));
@@ -75,7 +75,8 @@ fn rank(column: &Column, classes: &[u32], rules: Rules) -> Result<(Vec<Rank>, Sc
         Values::Nominal { labels, .. } => {
             let (name, count) = (quoted(&column.name), labels.len());
             return Err(Error::Table(format!(
-                "the column {name} has {count} labels, over the limit of {MISSING}"
+                "the column {name} has {count} labels, over the limit of {MOST_LABELS}; leave it \
+                 out, as `--ignore` does"
             )));
         }
     };

@@ -78,3 +78,21 @@ fn a_label_for_each_row_is_an_id() {
     let rows: String = (0..ROWS).map(|row| format!("n{row},{},a\n", row % 7)).collect();
     assert_eq!(attribute_names(&dataset(&format!("name,size,c\n{rows}"))), ["size"]);
 }
+
+#[test]
+fn remarks_in_a_few_rows_are_learned_from() {
+    let row = |row: usize| match row % 4 {
+        0 => format!("complaint {row},{},left\n", row % 7),
+        _ => format!(",{},stayed\n", row % 7),
+    };
+    let data = dataset(&format!("remark,size,c\n{}", String::from_iter((0..200).map(row))));
+    let forest = Forest::grow(&data, &Settings::default()).unwrap();
+    assert!(forest.out_of_bag(&data).unwrap().accuracy() > Some(0.95));
+}
+
+#[test]
+fn too_many_labels_are_refused_with_the_flag_that_helps() {
+    let rows: String = (0..140_000).map(|row| format!("n{},a\n", row / 2)).collect();
+    let refusal = Forest::grow(&dataset(&format!("name,c\n{rows}")), &Settings::default());
+    assert!(refusal.unwrap_err().to_string().contains("`--ignore`"));
+}
