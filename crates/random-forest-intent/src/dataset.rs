@@ -168,6 +168,9 @@ impl Dataset {
 
 /// A row's weight, from the `text` that should have been one.
 pub(crate) fn checked_weight(number: Option<f64>, text: &str) -> Result<f64, String> {
+    if number.is_none() && text.is_empty() {
+        return Err("this row's weight is blank; a weight of 0 keeps a row out of training".into());
+    }
     let shown = || quoted(&number.map_or_else(|| text.to_owned(), |number| number.to_string()));
     number
         .filter(|weight| (0.0..=1e15).contains(weight))
