@@ -9,6 +9,7 @@ use marl_files::{TextError, quoted};
 use rayon::prelude::*;
 
 use super::notation::{infinity, is_missing_word};
+use super::precedent::DateColumns;
 use super::source::{Declared, Record, Result, Source};
 use super::words::Worded;
 use super::{Notes, dates};
@@ -35,16 +36,19 @@ pub(super) struct Columns {
     pub columns: Vec<Column>,
     /// Unless all are 1.
     pub weights: Option<Vec<f64>>,
+    pub dates: DateColumns,
 }
 
-impl Columns {
-    pub fn with_class(self, class: Column) -> Result<Dataset> {
-        let data = Table::new(self.columns).and_then(|table| Dataset::from_parts(table, class));
-        let weighted = |data: Dataset| {
-            if let Some(weights) = &self.weights { data.with_weights(weights) } else { Ok(data) }
-        };
-        data.and_then(weighted).map_err(TextError::new)
-    }
+pub(super) fn dataset(
+    attributes: Vec<Column>,
+    class: Column,
+    weights: Option<Vec<f64>>,
+) -> Result<Dataset> {
+    let data = Table::new(attributes).and_then(|table| Dataset::from_parts(table, class));
+    let weighted = |data: Dataset| {
+        if let Some(weights) = &weights { data.with_weights(weights) } else { Ok(data) }
+    };
+    data.and_then(weighted).map_err(TextError::new)
 }
 
 /// The cells of one column, or of one piece of it.
@@ -180,6 +184,7 @@ pub(super) fn read(
     let (mut cells, weights) = pass(source, &first_attempts(source, wanted), weight)?;
     read_abandoned(source, wanted, &mut cells)?;
     let mut columns = Vec::new();
+    let mut dates = DateColumns::new();
     let mut unused = source.date_formats(None);
     for (cells, &(column, reading)) in cells.into_iter().zip(wanted) {
         let values = match cells {
@@ -193,7 +198,12 @@ pub(super) fn read(
             Cells::Labels(Labeller { labels, .. }, codes) => {
                 let worded = Worded::new(source, column, labels, codes);
                 unused.retain(|&stated| worded.date_formats().all(|used| used != stated));
-                worded.settle(reading, notes)?
+                let formats = Vec::from_iter(worded.date_formats().map(String::from));
+                let values = worded.settle(reading, notes)?;
+                if matches!(values, Values::Numeric(_)) && !formats.is_empty() {
+                    dates.insert(source.names[column].clone(), formats);
+                }
+                values
             }
             Cells::Abandoned { .. } => unreachable!("labels are never abandoned"),
         };
@@ -207,7 +217,8 @@ pub(super) fn read(
             quoted(format)
         )
     }));
-    Ok(Columns { columns, weights: weights.iter().any(|&weight| weight != 1.0).then_some(weights) })
+    let weights = weights.iter().any(|&weight| weight != 1.0).then_some(weights);
+    Ok(Columns { columns, weights, dates })
 }
 
 /// Reads the columns in which a word turned up again, as labels.

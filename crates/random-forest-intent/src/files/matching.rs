@@ -7,6 +7,7 @@ use marl_files::{TextError, quoted};
 use super::Notes;
 use super::columns::{self, Columns, Reading};
 use super::notation::is_missing_word;
+use super::precedent;
 use super::source::{Result, Source};
 use crate::names::Names;
 use crate::table::{NO_LABEL, Values, recoded, rows_by_label};
@@ -33,7 +34,7 @@ pub(super) fn dataset(
     let matched = Matched::new(&mut class, forest.classes());
     matched.check_classes()?;
     notes.extend(matched.note());
-    Ok((read.with_class(class)?, notes))
+    Ok((columns::dataset(read.columns, class, read.weights)?, notes))
 }
 
 /// A column for each of `attributes`, and then any `class`.
@@ -54,6 +55,7 @@ fn read(
         wanted.push((finder.find(class)?, Reading::Labels));
     }
     let weight = weight.map(|name| finder.find(name)).transpose()?;
+    precedent::check_dates(source)?;
     let mut read = columns::read(source, &wanted, weight, notes)?;
     for (attribute, column) in attributes.iter().zip(&mut read.columns) {
         if let Some(known) = &attribute.labels {

@@ -9,6 +9,7 @@ mod labels;
 mod matching;
 mod notation;
 mod output;
+mod precedent;
 mod roles;
 mod source;
 mod words;
@@ -23,6 +24,7 @@ use crate::{Attribute, Dataset, Error, Forest, Predictions, Result, Table};
 pub use dates::DateFormat;
 pub use notation::Notation;
 pub(crate) use notation::Spelling;
+use precedent::Precedent;
 pub use roles::Roles;
 use source::Source;
 
@@ -51,6 +53,7 @@ pub struct TableFile {
     path: PathBuf,
     text: String,
     notation: Notation,
+    precedent: Precedent,
 }
 
 /// Sentences for the user, on what was left out or assumed.
@@ -65,15 +68,38 @@ impl TableFile {
     /// Like [`open`](Self::open), for a file that is written as `notation` states.
     pub fn open_as(path: &Path, notation: &Notation) -> Result<Self> {
         let text = read_text_as(path, MOST_MEGABYTES, notation.dialect.encoding)?;
-        Ok(Self { path: path.to_owned(), text, notation: notation.clone() })
+        Ok(Self {
+            path: path.to_owned(),
+            text,
+            notation: notation.clone(),
+            precedent: Precedent::default(),
+        })
+    }
+
+    /// Like [`open_as`](Self::open_as), for a file that `forest` is to predict or to be scored on.
+    ///
+    /// What was stated about the training file's cells applies too: its words for a missing value,
+    /// and its date formats and decimal mark unless `notation` states others. Where this file does
+    /// not show its order of day and month, or its decimal mark, the training file decides.
+    pub fn open_for(path: &Path, notation: &Notation, forest: &Forest) -> Result<Self> {
+        let spelling = &forest.0.schema.spelling;
+        let mut file = Self::open_as(path, &notation.clone().with_spelling(spelling))?;
+        file.precedent = spelling.precedent.clone();
+        if file.notation.dialect.decimal.is_none() {
+            file.notation.dialect.decimal = file.precedent.decimal_for(&file.text, &file.notation);
+        }
+        Ok(file)
     }
 
     /// The rows to learn from. Columns that look like ids are left out, and a class that looks
     /// continuous is refused.
     pub fn dataset(&self, roles: &Roles) -> Result<(Dataset, Notes)> {
         self.with_source(|source| {
-            let (mut data, notes) = roles.dataset(source)?;
-            data.spelling = source.spelling(&self.notation, &data.attributes);
+            let mut notes = Notes::new();
+            let (mut data, dates) = roles.dataset(source, &mut notes)?;
+            let precedent =
+                Precedent::of(&self.text, &self.notation, source, &data.attributes, dates);
+            data.spelling = source.spelling(&self.notation, &data.attributes, precedent);
             Ok((data, notes))
         })
     }
@@ -106,7 +132,10 @@ impl TableFile {
 
     fn with_source<T>(&self, read: impl FnOnce(&Source) -> source::Result<T>) -> Result<T> {
         Source::parse(&self.text, &self.notation)
-            .and_then(|source| read(&source))
+            .and_then(|mut source| {
+                source.earlier_date_formats = self.precedent.date_formats(&source);
+                read(&source)
+            })
             .map_err(|error| Error::File(error.in_file(&self.path)))
     }
 }

@@ -4,13 +4,13 @@ use marl_files::{Decimal, Dialect, any_number};
 use serde::{Deserialize, Serialize};
 
 use super::DateFormat;
-use crate::Forest;
+use super::precedent::Precedent;
 
 /// Among numbers and dates, in any case.
 const MISSING_WORDS: [&str; 5] = ["NA", "N/A", "#N/A", "NaN", "null"];
 
 /// How a file is written, where the file alone does not show it. A forest remembers how its training
-/// file spelled its cells; see [`for_forest`](Self::for_forest).
+/// file spelled its cells; see [`TableFile::open_for`](crate::TableFile::open_for).
 ///
 /// ```
 /// use random_forest_intent::{Dialect, Notation, Roles, Separator, TableFile};
@@ -42,10 +42,9 @@ pub struct Notation {
 }
 
 impl Notation {
-    /// Adds what was stated about the cells of `forest`'s training file: its words for a missing
-    /// value, and its date formats and decimal mark unless this states others.
-    pub fn for_forest(mut self, forest: &Forest) -> Self {
-        let Spelling { missing, date_formats, decimal } = forest.0.schema.spelling.clone();
+    /// Adds what was stated about a training file. This one's own date formats and mark come first.
+    pub(super) fn with_spelling(mut self, spelling: &Spelling) -> Self {
+        let Spelling { missing, date_formats, decimal, .. } = spelling.clone();
         self.missing.extend(missing);
         if self.date_formats.is_empty() {
             self.date_formats = date_formats;
@@ -62,6 +61,9 @@ pub(crate) struct Spelling {
     /// One for a single column has the name of an attribute.
     pub(super) date_formats: Vec<DateFormat>,
     pub(super) decimal: Option<Decimal>,
+    /// What nobody stated, but the file showed.
+    #[serde(default, skip_serializing_if = "Precedent::is_empty")]
+    pub(super) precedent: Precedent,
 }
 
 /// The cells that the user has declared missing. `-999` also stands for `-999.0`.

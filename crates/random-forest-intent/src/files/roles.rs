@@ -6,6 +6,7 @@ use marl_files::{TextError, quoted};
 
 use super::columns::{self, Columns, Reading};
 use super::ids::{self, Doubt, Heading};
+use super::precedent::DateColumns;
 use super::source::{Declared, Result, Source};
 use super::{Notes, labels};
 use crate::{Column, Dataset};
@@ -39,18 +40,21 @@ struct Places<'a> {
 }
 
 impl Roles {
-    pub(super) fn dataset(&self, source: &Source) -> Result<(Dataset, Notes)> {
+    pub(super) fn dataset(
+        &self,
+        source: &Source,
+        notes: &mut Notes,
+    ) -> Result<(Dataset, DateColumns)> {
         let places = self.places(source)?;
-        let mut notes = Notes::new();
-        let mut wanted = places.readings(&mut notes);
+        let mut wanted = places.readings(notes);
         wanted.push((places.class, Reading::Labels));
-        let Columns { mut columns, weights } =
-            columns::read(source, &wanted, places.weight, &mut notes)?;
+        let Columns { mut columns, weights, dates } =
+            columns::read(source, &wanted, places.weight, notes)?;
         let mut class = columns.pop().expect("the class was asked for");
         let attributes = Vec::from_iter(wanted.iter().map(|wanted| wanted.0).zip(columns));
         places.check_header(&attributes, &class)?;
-        places.settle_class(&mut class, &mut notes)?;
-        let columns = places.useful(attributes, &mut notes);
+        places.settle_class(&mut class, notes)?;
+        let columns = places.useful(attributes, notes);
         if columns.is_empty() {
             let mut problem = format!("there is no column to predict {} from", quoted(&class.name));
             if !notes.is_empty() {
@@ -58,7 +62,7 @@ impl Roles {
             }
             return Err(TextError::new(problem));
         }
-        Ok((Columns { columns, weights }.with_class(class)?, notes))
+        Ok((columns::dataset(columns, class, weights)?, dates))
     }
 
     fn places<'a>(&self, source: &'a Source) -> Result<Places<'a>> {

@@ -1,6 +1,6 @@
 //! The rows of a CSV or an ARFF file, behind one face.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use marl_files::{Decimal, Row, Separator, Sheet, TextError, any_number};
@@ -10,9 +10,9 @@ use super::arff::Arff;
 use super::dates::JavaPattern;
 use super::finder::Finder;
 use super::notation::{Missing, Spelling, is_missing_word};
+use super::precedent::Precedent;
 use super::{DateFormat, Notation};
-use crate::MOST_COLUMNS;
-use crate::Table;
+use crate::{MOST_COLUMNS, Table};
 
 const PIECE_BYTES: usize = 1 << 19;
 
@@ -80,6 +80,8 @@ pub(super) struct Source<'a> {
     pub names: Vec<String>,
     pub declared: Vec<Declared>,
     pub missing: Missing<'a>,
+    /// The columns that held dates in a forest's training file, with their formats there.
+    pub earlier_date_formats: BTreeMap<usize, &'a [String]>,
     /// Each stated format, with its column unless it is for all.
     date_formats: Vec<(Option<usize>, &'a str)>,
     has_csv_header: bool,
@@ -113,6 +115,7 @@ impl<'a> Source<'a> {
             names,
             declared,
             missing: Missing::new(&notation.missing),
+            earlier_date_formats: BTreeMap::new(),
             date_formats: Vec::new(),
             has_csv_header: notation.dialect.has_header && matches!(format, Format::Csv(_)),
             format,
@@ -127,7 +130,12 @@ impl<'a> Source<'a> {
     }
 
     /// What a forest must remember of `notation`, which this file was parsed by, to read `attributes`.
-    pub fn spelling(&self, notation: &Notation, attributes: &Table) -> Spelling {
+    pub fn spelling(
+        &self,
+        notation: &Notation,
+        attributes: &Table,
+        precedent: Precedent,
+    ) -> Spelling {
         let is_attribute =
             |name: &String| attributes.columns.iter().any(|known| known.name == *name);
         let date_formats = self.date_formats.iter().map(|&(column, format)| DateFormat {
@@ -140,6 +148,7 @@ impl<'a> Source<'a> {
                 .filter(|stated| stated.column.iter().all(is_attribute))
                 .collect(),
             decimal: notation.dialect.decimal,
+            precedent,
         }
     }
 

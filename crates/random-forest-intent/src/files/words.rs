@@ -42,7 +42,8 @@ pub(super) struct Worded<'a> {
 impl<'a> Worded<'a> {
     pub fn new(source: &'a Source, column: usize, labels: Vec<String>, codes: Vec<u32>) -> Self {
         let rows = rows_by_label(&codes, labels.len());
-        let dates = Dates::find(&labels, &source.date_formats(Some(column)));
+        let earlier = source.earlier_date_formats.get(&column).copied().unwrap_or_default();
+        let dates = Dates::find(&labels, &source.date_formats(Some(column)), earlier);
         // Without any finite number beside it, `inf` is a word such as `sup`.
         let has_number = labels.iter().any(|label| any_number(label).is_some());
         let is_number = |label: &str| any_number(label).or_else(|| infinity(label)).is_some();

@@ -37,6 +37,9 @@ fn the_usual_spellings_read_as_iso_does() {
         ["2024/6/25", "2023/03/04", "", "1999/12/01"],
         ["25-Jun-24", "4-MAR-23", "", "01-Dec-99"],
         ["June 25, 2024", "March 4, 2023", "", "December 1, 1999"],
+        ["25 Jun 24", "4 Mar 23", "", "01 Dec 99"],
+        ["Jun 25 2024", "March 4 2023", "", "Dec 01 1999"],
+        ["Tuesday, June 25, 2024", "Saturday, 4 March 2023", "", "Wednesday, December 1, 1999"],
         ["2024-06-25", "4 Mar 2023", "", "1999-12-01"],
     ] {
         assert_same(&dataset(&one_column(cells)), &days);

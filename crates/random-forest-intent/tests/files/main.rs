@@ -3,6 +3,7 @@
 mod arff;
 mod dates;
 mod ids;
+mod precedent;
 mod predictions;
 mod words;
 

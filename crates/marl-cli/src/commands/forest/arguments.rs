@@ -214,7 +214,7 @@ impl Tables {
 
     /// Also reads its cells as those of the forest's training file were read.
     pub fn open_for(&self, path: &Path, forest: &Forest) -> Result<TableFile> {
-        Ok(TableFile::open_as(path, &self.notation().for_forest(forest))?)
+        Ok(TableFile::open_for(path, &self.notation(), forest)?)
     }
 
     fn notation(&self) -> Notation {

@@ -6,13 +6,14 @@ use super::read;
 
 /// The formats that need not be stated. A date may have a time after it, and a time its seconds.
 #[rustfmt::skip]
-const USUAL_FORMATS: [&str; 27] = [
+const USUAL_FORMATS: [&str; 32] = [
     "%H:%M",
     "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d",
     "%d/%m/%Y", "%d-%m-%Y", "%d.%m.%Y", "%d/%m/%y", "%d-%m-%y", "%d.%m.%y",
     "%m/%d/%Y", "%m-%d-%Y", "%m.%d.%Y", "%m/%d/%y", "%m-%d-%y",
     "%y/%m/%d", "%y-%m-%d",
     "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y",
+    "%d %b %y", "%b %d %Y", "%B %d %Y", "%A, %B %d, %Y", "%A, %d %B %Y",
     "%Y-%m", "%m/%Y", "%b %Y", "%B %Y",
 ];
 /// A format is tried on a whole column only if it fits one of so many different cells.
@@ -35,8 +36,9 @@ pub(in crate::files) struct Ambiguity<'a> {
 }
 
 impl<'a> Dates<'a> {
-    /// Tries the usual formats only if none of the `stated` ones fits.
-    pub fn find(cells: &[String], stated: &[&'a str]) -> Self {
+    /// Tries the usual formats only if none of the `stated` ones fits. Among several that fit every
+    /// date, it prefers those that the column had `earlier`, in a forest's training file.
+    pub fn find(cells: &[String], stated: &[&'a str], earlier: &[String]) -> Self {
         let reading = |format: &'a str| {
             let numbers = cells.par_iter().with_min_len(1000).map(|cell| read(cell, format));
             Reading { format, numbers: numbers.collect() }
@@ -56,6 +58,11 @@ impl<'a> Dates<'a> {
         let least =
             if dates.readings.iter().any(|reading| fits(reading) == count) { count } else { 1 };
         dates.readings.retain(|reading| fits(reading) >= least);
+
+        let was_used = |reading: &Reading| earlier.iter().any(|format| format == reading.format);
+        if dates.readings.iter().any(|reading| was_used(reading) && fits(reading) == count) {
+            dates.readings.retain(was_used);
+        }
         dates
     }
 
