@@ -128,10 +128,10 @@ fn every_command_takes_the_flags_that_say_how_a_file_is_written() {
 
     shell.write("one.csv", "01/02/2024,1.5\n");
     assert_refused(&mut shell.command("forest predict model one.csv"), "`--no-header`");
-    assert_refused(
-        &mut shell.command("forest predict model one.csv --no-header"),
-        "`--date-format",
-    );
+    // The forest remembers the date format and the decimal comma.
+    assert_refused(&mut shell.command("forest predict model one.csv --no-header"), "`--decimal`");
+    let predicted = shell.run("forest predict model one.csv --no-header --decimal point");
+    assert!(predicted.contains("\n01/02/2024,1.5,"), "{predicted}");
 }
 
 #[test]
