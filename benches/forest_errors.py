@@ -25,6 +25,8 @@ from sklearn.ensemble import RandomForestClassifier
 KEPT = ROOT / "target" / "forest-errors"
 # Every other table has its class last.
 CLASSES = {"wine": "class"}
+# WEKA has one thread, and takes too long on larger tables.
+WEKAS_MOST_ROWS = 4000
 
 Folds = list[list[int]]
 Peer = Callable[[Any, Folds, int], int]
@@ -63,8 +65,9 @@ def with_interval(errors: Any) -> str:
     return f"{mean(errors):.2f} ±{stats.t.ppf(0.975, len(errors) - 1) * stats.sem(errors):.2f}"
 
 
-def main(folder: Path, peers: list[Peer]) -> None:
-    everything = []
+def main(folder: Path) -> None:
+    # For each peer and table: our errors and the peer's, by seed.
+    pairs: dict[Peer, list[Any]] = {scikit_learn: [], weka: []}
     files = [file for part in ("weka", "uci", "satimage") for file in (folder / part).iterdir()]
     for file in sorted(files, key=lambda file: file.stem):
         table = tables.read(file)
@@ -73,18 +76,22 @@ def main(folder: Path, peers: list[Peer]) -> None:
             continue
         ours = run_bench("forest_errors", [file, target])
         table = table[[*ours["columns"], target]]
-        errors = [ours["errors"]] + [
-            [percent_wrong(peer, table, folds, seed) for seed, folds in enumerate(ours["folds"])]
-            for peer in peers
-        ]
-        everything.append(errors)
-        means = " | ".join(f"{mean(seeds):.1f}" for seeds in errors)
-        print(f"| {file.stem} | {len(table):,} | {means} |", flush=True)
-    by_seed = np.mean(everything, axis=0)
-    print(f"| All {len(everything)} | | {' | '.join(map(with_interval, by_seed))} |")
-    for peer, theirs in zip(peers, by_seed[1:], strict=True):
-        print(f"Ours less {peer.__name__}'s: {with_interval(by_seed[0] - theirs)}")
+        cells = [file.stem, f"{len(table):,}", f"{mean(ours['errors']):.1f}", "", ""]
+        for place, peer in enumerate(pairs, start=3):
+            if peer is not weka or len(table) <= WEKAS_MOST_ROWS:
+                by_seed = enumerate(ours["folds"])
+                theirs = [percent_wrong(peer, table, folds, seed) for seed, folds in by_seed]
+                pairs[peer].append([ours["errors"], theirs])
+                cells[place] = f"{mean(theirs):.1f}"
+        print(f"| {' | '.join(cells)} |", flush=True)
+    for peer, errors in pairs.items():
+        our_means, their_means = np.mean(errors, axis=0)
+        print(
+            f"{len(errors)} tables: ours {with_interval(our_means)},",
+            f"{peer.__name__} {with_interval(their_means)},",
+            f"the difference {with_interval(our_means - their_means)}",
+        )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [scikit_learn, weka])
+    main(Path(sys.argv[1]))
