@@ -14,7 +14,7 @@ fn write_sweep(shell: &Shell, more: &str) {
     let shared = "task = 'pendulum'
         seeds = [0, 1, 2]
         settings.run = { steps = 300, evaluation_episodes = 0 }
-        evaluation.episodes = 4e0";
+        evaluation.episodes = '4e0'";
     shell.write("sweep.toml", &format!("{shared}\n{more}"));
 }
 
