@@ -3,6 +3,8 @@
 use super::ranks::Ranks;
 use crate::{Criterion, Rules};
 
+const PARTIAL_SUMS: usize = 4;
+
 /// A row, or by WEKA's rules a fragment of one whose value was missing.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sample {
@@ -30,6 +32,8 @@ pub(super) struct Tally {
     pub weights: Vec<f32>,
     pub total: f32,
     sums: Vec<f32>,
+    /// For each class, several running sums. All zeros between calls, like `sums`.
+    partial_sums: Vec<[f32; PARTIAL_SUMS]>,
 }
 
 impl Tally {
@@ -40,11 +44,41 @@ impl Tally {
             weights: Vec::new(),
             total: 0.0,
             sums: vec![0.0; classes],
+            partial_sums: vec![[0.0; PARTIAL_SUMS]; classes],
         }
     }
 
     #[inline(always)]
     pub fn count(&mut self, samples: &[Sample]) {
+        if samples.len() > PARTIAL_SUMS * (self.sums.len() + 2) {
+            self.sum_many(samples);
+        } else {
+            self.sum_few(samples);
+        }
+        self.weights.clear();
+        for (place, &class) in (0..).zip(&self.classes) {
+            self.places[usize::from(class)] = place;
+            self.weights.push(std::mem::take(&mut self.sums[usize::from(class)]));
+        }
+        self.total = self.weights.iter().sum();
+    }
+
+    /// Rows take turns among several sums, so that none waits for the addition before it.
+    #[inline(always)]
+    fn sum_many(&mut self, samples: &[Sample]) {
+        for (turn, &Sample { class, weight, .. }) in samples.iter().enumerate() {
+            self.partial_sums[usize::from(class)][turn % PARTIAL_SUMS] += weight;
+        }
+        self.classes.clear();
+        for (class, (sum, parts)) in (0..).zip(self.sums.iter_mut().zip(&mut self.partial_sums)) {
+            *sum = std::mem::take(parts).iter().sum();
+            self.classes.extend((*sum > 0.0).then_some(class));
+        }
+    }
+
+    /// Looks only at the classes that the rows have.
+    #[inline(always)]
+    fn sum_few(&mut self, samples: &[Sample]) {
         self.classes.resize(samples.len().min(self.sums.len()) + 1, 0);
         let mut present = 0;
         for &Sample { class, weight, .. } in samples {
@@ -54,12 +88,6 @@ impl Tally {
             *sum += weight;
         }
         self.classes.truncate(present);
-        self.weights.clear();
-        for (place, &class) in (0..).zip(&self.classes) {
-            self.places[usize::from(class)] = place;
-            self.weights.push(std::mem::take(&mut self.sums[usize::from(class)]));
-        }
-        self.total = self.weights.iter().sum();
     }
 
     #[inline(always)]

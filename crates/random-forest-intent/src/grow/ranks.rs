@@ -13,6 +13,8 @@ pub(super) const MISSING: Rank = Rank::MAX;
 pub(super) struct Ranks {
     cells: Vec<Rank>,
     pub scales: Vec<Scale>,
+    /// For each column, whether any two rows differ in it.
+    pub varies: Vec<bool>,
 }
 
 /// What a column's ranks stand for.
@@ -39,7 +41,9 @@ impl Ranks {
                 targets.zip(&column[block * BLOCK..]).for_each(|(cell, &rank)| *cell = rank);
             }
         });
-        Ok(Self { cells, scales })
+        let varies =
+            columns.iter().map(|ranks| ranks.iter().any(|&rank| rank != ranks[0])).collect();
+        Ok(Self { cells, scales, varies })
     }
 
     #[inline(always)]

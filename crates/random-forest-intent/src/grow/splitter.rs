@@ -62,7 +62,9 @@ pub(super) struct Splitter {
     pub subsets: Subsets,
     pub forks: Forks,
     searches: Vec<Search>,
-    /// The attributes, with those that a node has drawn in front.
+    /// The attributes that may be drawn.
+    candidates: Vec<usize>,
+    /// The same, with those that a node has drawn in front.
     columns: Vec<usize>,
     drawn: usize,
     /// For each number of splits that an attribute may offer, its gain by chance for each unit of impurity.
@@ -85,6 +87,8 @@ impl Splitter {
         };
         let searches = table.scales.iter().map(search).collect();
         let (ranks, subset, forks, columns, lanes, closer_look) = Default::default();
+        let is_candidate = |&column: &usize| rules == Rules::Weka || table.varies[column];
+        let candidates = (0..table.scales.len()).filter(is_candidate).collect();
         let subsets = Subsets::new(most_labels);
         let factor = if rules == Rules::Weka { 0.0 } else { GAIN_BY_CHANCE };
         let handicaps = (0..=u8::MAX).map(|splits| factor * ln(splits.max(1).into())).collect();
@@ -94,6 +98,7 @@ impl Splitter {
             subsets,
             forks,
             searches,
+            candidates,
             columns,
             drawn,
             handicaps,
@@ -105,7 +110,7 @@ impl Splitter {
     /// Forgets the draws of the tree before, so that no tree depends on its thread.
     pub fn start_tree(&mut self) {
         self.columns.clear();
-        self.columns.extend(0..self.searches.len());
+        self.columns.extend(&self.candidates);
     }
 
     /// The best of the drawn attributes; if none of them gains, the first further one that does.

@@ -279,5 +279,5 @@ fn every_processor_grows_the_same_forest() {
         let forest = Forest::grow(&data, &Settings { trees: 5, ..settings }).unwrap();
         u32::from_le_bytes(*forest.to_bytes().last_chunk().unwrap())
     });
-    assert_eq!(checksums, [874_987_121, 2_067_847_862]);
+    assert_eq!(checksums, [2_088_423_951, 3_851_053_667]);
 }
