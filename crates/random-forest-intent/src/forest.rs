@@ -16,7 +16,7 @@ use crate::{Attribute, Confusion, Dataset, Drawing, Error, Predictions, Result, 
 
 const FORMAT: Format = Format { name: "forest", version: 2 };
 /// Each tree is fetched from memory once for each block of rows, so blocks are large.
-const CELLS_PER_BLOCK: usize = 250_000;
+const CELLS_PER_BLOCK: usize = 500_000;
 const FEWEST_ROWS_PER_BLOCK: usize = 64;
 
 /// A trained forest, or some of its trees. See the [crate's example](crate).

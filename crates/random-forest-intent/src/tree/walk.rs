@@ -77,16 +77,19 @@ impl Walker {
         }
         let has_only_numbers = divides_rows || (!has_any_gap && tree.label_tests.is_empty());
         let has_only_labels = tree.len() == 2 * tree.label_tests.len() + 1;
+        // Few rows arrive sooner than they would in a balanced tree, so the first look can wait.
+        let mut stride = STRIDE.max(tree.len().ilog2() as usize + 1);
         while moving + halted > 0 {
             while moving > 0 {
                 let rows = (&mut self.moving[..moving], &mut self.halted[halted..]);
                 let arrived = if has_only_numbers {
-                    advance(&tree.steps, block, rows, Step::is_reached_by)
+                    advance(&tree.steps, block, rows, stride, Step::is_reached_by)
                 } else if has_only_labels {
-                    advance(&tree.steps, block, rows, Step::leaves_out)
+                    advance(&tree.steps, block, rows, stride, Step::leaves_out)
                 } else {
-                    advance(&tree.steps, block, rows, Step::sends_right)
+                    advance(&tree.steps, block, rows, stride, Step::sends_right)
                 };
+                stride = STRIDE;
                 (moving, halted) = (moving - arrived, halted + arrived);
             }
             moving = self.settle(tree, block, std::mem::take(&mut halted), votes);
@@ -158,7 +161,7 @@ fn fetch(tree: &Tree) {
     std::hint::black_box(steps.chain(notes).fold(0, u32::wrapping_add));
 }
 
-/// Moves every row a few tests on, and hands over those that have halted. Returns how many those are.
+/// Moves every row `stride` tests on, and hands over those that have halted. Returns how many those are.
 ///
 /// The rows do not depend on each other and nothing branches, so the processor works on many at once.
 #[inline(never)]
@@ -166,6 +169,7 @@ fn advance(
     steps: &[Step],
     block: &Block,
     (moving, halted): (&mut [Place], &mut [Place]),
+    stride: usize,
     goes_right: impl Fn(Step, Key) -> bool,
 ) -> usize {
     let (cells, width) = (block.cells.as_slice(), block.width);
@@ -175,7 +179,7 @@ fn advance(
         *node = step.next + u32::from(goes_right(step, cell));
     };
     for group in moving.chunks_mut(GROUP) {
-        (0..STRIDE).for_each(|_| group.iter_mut().for_each(take_step));
+        (0..stride).for_each(|_| group.iter_mut().for_each(take_step));
     }
     let (mut kept, mut done) = (0, 0);
     for index in 0..moving.len() {
