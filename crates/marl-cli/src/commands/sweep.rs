@@ -41,6 +41,7 @@ pub fn sweep<T: Task>(entry: &Entry<T>, sweep: &Sweep, arguments: &arguments::Sw
             folder.display()
         ));
     }
+    // This also shows any fault in the file, before a wait for an earlier Slurm array.
     sweep.notes(&entry.algorithms, &folder)?.into_iter().for_each(note);
 
     let results = match arguments.launcher {
@@ -84,8 +85,6 @@ fn on_slurm<T: Task>(
         arguments.device.open()?;
     }
     let (array, text) = (Array::of(folder)?, marl_files::read_text(&arguments.file, 1)?);
-    // Faults in the file show before any wait for an earlier array.
-    sweep.missing(&entry.algorithms, folder)?;
     arguments.slurm.check(arguments.device.name())?;
     if !arguments.force {
         array.check_replaceable()?;
